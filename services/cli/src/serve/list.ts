@@ -1,0 +1,12 @@
+import type { Runtime } from '../runtime.ts';
+import type { Settings } from '../settings/schema.ts';
+import type { Part } from './part.ts';
+
+interface ListedPart {
+  name: string;
+  wanted(settings: Settings): boolean;
+  load(): Promise<{ start(runtime: Runtime): Promise<Part> }>;
+}
+
+/** Started in this order, after the engine. */
+export const PARTS: ListedPart[] = [];

@@ -1,0 +1,15 @@
+import { z } from 'zod';
+import { ksefSettings } from './ksef.ts';
+import { processSettings } from './process.ts';
+import { sellersSettings } from './sellers.ts';
+import { sendingSettings } from './sending.ts';
+
+/** The one declaration behind the variables, the YAML file and docs/settings.md, in the order of that page. */
+export const settingsSchema = z.object({
+  ksef: ksefSettings,
+  sellers: sellersSettings,
+  sending: sendingSettings,
+  process: processSettings,
+});
+
+export type Settings = z.output<typeof settingsSchema>;

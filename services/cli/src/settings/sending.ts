@@ -1,0 +1,32 @@
+import { z } from 'zod';
+import { section, setting } from './declare.ts';
+import { durationMs, integer, oneOf, sizeBytes } from './values.ts';
+
+export const sendingSettings = section(
+  'Sending',
+  '',
+  z
+    .object({
+      batchWindow: setting(durationMs.prefault('5m'), {
+        env: 'KSEF_BATCH_WINDOW',
+        about: 'The longest wait before a batch is sealed. `submit` does not wait for it.',
+      }),
+      compression: setting(oneOf('tar.gz', 'zip').prefault('tar.gz'), {
+        env: 'KSEF_COMPRESSION',
+        about: 'The form of a package: `tar.gz`, or `zip`, which is larger and slower to make.',
+      }),
+      partSize: setting(
+        sizeBytes.refine((size) => size >= 1000 && size <= 100e6, 'must be from 1kB to 100MB').prefault('2MB'),
+        { env: 'KSEF_PART_SIZE', about: 'Bytes per part of a package; raised when 50 parts would not suffice.' },
+      ),
+      uploadConcurrency: setting(integer(1, 50).prefault('8'), {
+        env: 'KSEF_UPLOAD_CONCURRENCY',
+        about: 'Parts uploaded at once.',
+      }),
+      issuedNotBefore: setting(z.iso.date('must be a date such as 2027-01-31').optional(), {
+        env: 'KSEF_ISSUED_NOT_BEFORE',
+        about: 'Invoices dated earlier are `held`, which guards against sending history by mistake.',
+      }),
+    })
+    .prefault({}),
+);
