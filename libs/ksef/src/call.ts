@@ -6,10 +6,15 @@ export type CallFailure =
   | { kind: 'throttled'; resumeAtMs: number }
   /** The call had no effect: the credentials are wrong, revoked or lack a permission. */
   | { kind: 'denied'; reason: 'credentials' | 'permission' | 'blocked'; message: string }
-  /** The call had no effect: KSeF answered 400 with this code. */
+  /** The call had no effect: KSeF answered 400 with this code, or 410 (then the code is 410). */
   | { kind: 'refused'; code: number; message: string }
   /** It may have taken effect: ask before repeating. The message holds no token or signed URL. */
-  | { kind: 'unknown'; message: string };
+  | {
+      kind: 'unknown';
+      message: string;
+      /** It surely had no effect after all: the login, the public keys or the connection failed first. */
+      unsent?: true;
+    };
 
 export interface Clock {
   nowMs(): number;
