@@ -1,0 +1,53 @@
+import { CHUNK_BYTES_MAX, CHUNK_INPUTS_MAX } from '@ksef-pipeline/engine/intake/input';
+import type { Found } from './find-files.ts';
+import { type Item, isInput, type ReadOptions, readFiles, weightBytes } from './read-files.ts';
+
+export interface Chunk {
+  items: Item[];
+  /** The share of all input read by the end of this chunk, from 0 to 1; undefined for a pipe. */
+  share: number | undefined;
+}
+
+/** A slow pipe's events are not kept waiting longer for company. */
+const LINGER_MS = 200;
+
+/** Gathers the files' inputs into chunks that each fit one worker task and one transaction. */
+export async function* readChunks(files: Found[], options: ReadOptions): AsyncGenerator<Chunk> {
+  const totalBytes = files.reduce((sum, file) => sum + weightBytes(file), 0);
+  const pieces = readFiles(files, options);
+  let items: Item[] = [];
+  let heldBytes = 0;
+  let readBytes = 0;
+  const take = (): Chunk => {
+    const chunk = { items, share: totalBytes > 0 ? Math.min(1, readBytes / totalBytes) : undefined };
+    items = [];
+    heldBytes = 0;
+    return chunk;
+  };
+  for (;;) {
+    const next = pieces.next();
+    if (items.length > 0 && (await isLate(next))) yield take();
+    const { done, value } = await next;
+    if (done) break;
+    readBytes += value.weightBytes;
+    for (const item of value.items) {
+      const sizeBytes = isInput(item) ? item.value.length : 0;
+      const full = items.length === CHUNK_INPUTS_MAX || (items.length > 0 && heldBytes + sizeBytes > CHUNK_BYTES_MAX);
+      if (full) yield take();
+      items.push(item);
+      heldBytes += sizeBytes;
+    }
+  }
+  if (items.length > 0) yield take();
+}
+
+function isLate(promise: Promise<unknown>): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, LINGER_MS, true);
+    const arrived = () => {
+      clearTimeout(timer);
+      resolve(false);
+    };
+    promise.then(arrived, arrived);
+  });
+}

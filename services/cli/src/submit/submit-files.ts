@@ -1,0 +1,114 @@
+import { DEFAULT_ACCOUNT } from '@ksef-pipeline/engine/intake/input';
+import type { Outcome } from '@ksef-pipeline/engine/outcome/outcome';
+import type { Pipeline } from '@ksef-pipeline/engine/pipeline';
+import type { Chunk } from '../inputs/chunks.ts';
+import { forEachInOrder } from '../inputs/in-order.ts';
+import { isInput, type Unread } from '../inputs/read-files.ts';
+import { type Progress, withProgress } from '../report/progress.ts';
+import { count } from '../report/text.ts';
+import { type ReceiptChunk, ReceiptQueue } from './receipts.ts';
+
+/** A file that gave no input has no id and no hash. */
+export type InputOutcome = Omit<Outcome, 'id' | 'hash'> & { id: string | null; hash: string | null };
+
+export interface Submission {
+  pipeline: Pipeline;
+  chunks: AsyncIterable<Chunk>;
+  /** Enough to keep every worker thread busy while a chunk is being stored. */
+  chunksAtOnce: number;
+  /** Once it aborts, each recorded input gets its outcome so far. */
+  stopWaiting: AbortSignal;
+  /** Is given every input's outcome, in input order. */
+  report(outcomes: InputOutcome[]): Promise<void>;
+}
+
+interface Tally {
+  inputs: number;
+  share: number | undefined;
+}
+
+/** Records the inputs, has them sent without waiting for the batch window, and follows each to its outcome. */
+export async function submitFiles(submission: Submission): Promise<void> {
+  const { pipeline, chunks, chunksAtOnce, stopWaiting, report } = submission;
+  const queue = new ReceiptQueue();
+  const recorded: Tally = { inputs: 0, share: 0 };
+  const finished: Tally = { inputs: 0, share: 0 };
+
+  async function recordAll(): Promise<void> {
+    await forEachInOrder(
+      chunks,
+      chunksAtOnce,
+      (chunk) => record(pipeline, chunk),
+      (chunk) => {
+        queue.push(chunk);
+        advance(recorded, chunk);
+      },
+    );
+    queue.end();
+    // Not sooner, so that each batch fills before the next one starts.
+    if (!stopWaiting.aborted) await pipeline.sendNow();
+  }
+
+  async function followAll(): Promise<void> {
+    for await (const chunk of queue) {
+      await report(await outcomesOf(pipeline, chunk, stopWaiting));
+      advance(finished, chunk);
+    }
+  }
+
+  await withProgress(
+    () => progress(recorded, finished),
+    () => Promise.all([recordAll(), followAll()]),
+  );
+}
+
+async function record(pipeline: Pipeline, { items, share }: Chunk): Promise<ReceiptChunk> {
+  const ids = (await pipeline.record(items.filter(isInput), { account: DEFAULT_ACCOUNT, channel: 'file' })).values();
+  return { receipts: items.map((item) => (isInput(item) ? [ids.next().value as string, item.source] : item)), share };
+}
+
+async function outcomesOf(
+  pipeline: Pipeline,
+  { receipts }: ReceiptChunk,
+  signal: AbortSignal,
+): Promise<InputOutcome[]> {
+  const ids = receipts.filter((receipt) => Array.isArray(receipt)).map(([id]) => id);
+  const outcomes = (await pipeline.waitFor(ids, signal)).values();
+  // An input that repeats an earlier one has that one's outcome, under its own source.
+  return receipts.map((receipt) =>
+    Array.isArray(receipt) ? { ...(outcomes.next().value as Outcome), source: receipt[1] } : unreadOutcome(receipt),
+  );
+}
+
+function unreadOutcome({ source, error }: Unread): InputOutcome {
+  return {
+    id: null,
+    client_ref: null,
+    source,
+    status: 'invalid',
+    seller_nip: null,
+    invoice_number: null,
+    hash: null,
+    ksef_number: null,
+    accepted_at: null,
+    lane: null,
+    invoicing_mode: null,
+    session_reference: null,
+    verification_url: null,
+    certificate_url: null,
+    deadline: null,
+    error,
+  };
+}
+
+function advance(tally: Tally, { receipts, share }: ReceiptChunk): void {
+  tally.inputs += receipts.length;
+  tally.share = share;
+}
+
+function progress(recorded: Tally, finished: Tally): Progress {
+  return {
+    share: recorded.share === undefined ? undefined : (recorded.share + (finished.share ?? 0)) / 2,
+    text: `${count(recorded.inputs)} recorded, ${count(finished.inputs)} done`,
+  };
+}
