@@ -5,6 +5,7 @@ export default defineConfig({
   test: {
     root: fileURLToPath(new URL('.', import.meta.url)),
     include: ['**/*.test.ts'],
+    globalSetup: ['../build-once.ts'],
     // Each file starts real servers, which would starve one another of CPU.
     fileParallelism: false,
     testTimeout: 300_000,

@@ -9,4 +9,6 @@ interface ListedPart {
 }
 
 /** Started in this order, after the engine. */
-export const PARTS: ListedPart[] = [];
+export const PARTS: ListedPart[] = [
+  { name: 'kafka', wanted: (settings) => settings.kafka.brokers !== undefined, load: () => import('./kafka.ts') },
+];

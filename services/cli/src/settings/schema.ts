@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { kafkaSettings } from './kafka.ts';
 import { ksefSettings } from './ksef.ts';
 import { processSettings } from './process.ts';
 import { sellersSettings } from './sellers.ts';
@@ -9,6 +10,7 @@ export const settingsSchema = z.object({
   ksef: ksefSettings,
   sellers: sellersSettings,
   sending: sendingSettings,
+  kafka: kafkaSettings,
   process: processSettings,
 });
 
