@@ -33,8 +33,9 @@ const SYNTAX_HINTS: [RegExp, string][] = [
 ];
 
 function syntaxDefect({ line, message }: XmlProblem): Defect {
-  const cause = clip(message.split('\n', 1).join(), 200);
-  const hint = SYNTAX_HINTS.find(([symptom]) => symptom.test(cause))?.[1] ?? 'Correct the markup there.';
+  const cause = clip(message.replace(/(?:\n|, use XML_PARSE_HUGE).*/s, ''), 200);
+  const hint =
+    SYNTAX_HINTS.find(([symptom]) => symptom.test(cause))?.[1] ?? 'Correct it, and check that the file is whole.';
   return { code: 'not_xml', message: `Line ${line} is not well-formed XML: ${cause}. ${hint}`, details: { line } };
 }
 

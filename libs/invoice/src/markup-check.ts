@@ -6,6 +6,8 @@ const TELLTALE_BYTES = [0x21, 0x23, 0x3f, 0x7f, 0xc2, 0xef, 0xbf];
 const FORBIDDEN = /[\x7f-\x84\x86-\x9f\p{Noncharacter_Code_Point}]/u;
 const MARKUP = /<!--|<!\[CDATA\[|<!DOCTYPE|<\?(?:xml\s)?|&#(x[\da-f]+|\d+);/gi;
 const SECTION_ENDS: Record<string, string> = { '<!--': '-->', '<![CDATA[': ']]>' };
+/** The validator joins the pieces of one value in quadratic time. */
+const SECTIONS_IN_A_ROW_MAX = 1000;
 const CODE_POINT_MAX = 0x10ffff;
 
 /** True for most invoices, which then need no `markupDefect`: no comment, CDATA, reference or rare character. */
@@ -24,6 +26,11 @@ function forbiddenCharacter(text: string, index: number, codePoint: number): Def
   const cause = codePoint >= 0x80 && codePoint <= 0x9f ? ' It usually comes from text that was encoded twice.' : '';
   const message = `KSeF refuses the character ${character}. Remove it.${cause}`;
   return defectAt(text, index, 'forbidden_character', message, { character });
+}
+
+function tooManySections(text: string, index: number): Defect {
+  const message = `There are over ${SECTIONS_IN_A_ROW_MAX} comments or CDATA sections in a row. Join or remove them.`;
+  return defectAt(text, index, 'too_large', message);
 }
 
 function judge(text: string, { 0: markup, 1: reference, index }: RegExpExecArray): Defect | undefined {
@@ -47,12 +54,17 @@ function judge(text: string, { 0: markup, 1: reference, index }: RegExpExecArray
 /** Finds what KSeF refuses though a parser accepts it, from `start`, the end of the declaration. */
 export function markupDefect(text: string, start: number): Defect | undefined {
   MARKUP.lastIndex = start;
+  let inARow = 0;
+  let lastEnd = start;
   for (let found = MARKUP.exec(text); found; found = MARKUP.exec(text)) {
     const sectionEnd = SECTION_ENDS[found[0]];
     if (sectionEnd) {
-      MARKUP.lastIndex = text.indexOf(sectionEnd, MARKUP.lastIndex);
+      inARow = text.indexOf('<', lastEnd) === found.index ? inARow + 1 : 1;
+      if (inARow > SECTIONS_IN_A_ROW_MAX) return tooManySections(text, found.index);
+      lastEnd = text.indexOf(sectionEnd, MARKUP.lastIndex);
       // The parser reports a section that never ends.
-      if (MARKUP.lastIndex < 0) break;
+      if (lastEnd < 0) break;
+      MARKUP.lastIndex = lastEnd;
     } else {
       const defect = judge(text, found);
       if (defect) return defect;

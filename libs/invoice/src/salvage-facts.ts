@@ -47,6 +47,7 @@ export function salvageFacts(document: Buffer): Partial<InvoiceFacts> {
     // A number that was cut short or patched up could pass for another invoice's.
     const written = facts.number.replaceAll('&', '&amp;');
     const isIntact = head.includes(`>${written}</`) && !written.includes('\ufffd');
-    return plausibleFacts({ ...facts, number: isIntact ? facts.number : '' });
+    const hasAttachment = facts.hasAttachment || document.includes('Zalacznik>', HEAD_BYTES);
+    return plausibleFacts({ ...facts, number: isIntact ? facts.number : '', hasAttachment });
   });
 }

@@ -91,13 +91,14 @@ export function decode(bytes: Uint8Array, format: Input['format'], spelling: Spe
   if (format === 'xml') return { kind: 'xml', bytes };
   const value = asBuffer(bytes, paddingBytes(bytes));
   const first = value[0];
-  if (first === OPEN_BRACE || first === QUOTE || first === OPEN_BRACKET) return parseJson(value, spelling);
+  const isJson = first === OPEN_BRACE || first === QUOTE || first === OPEN_BRACKET;
+  if (isJson && value[1] !== 0) return parseJson(value, spelling);
   if (first === undefined) return refuse('The event is empty.');
   const isWide = isWideText(value);
   if (first === LESS_THAN || (isWide && value.subarray(0, 8).includes(LESS_THAN))) {
     return format === 'any' ? { kind: 'xml', bytes } : refuse('The event is XML, not JSON. Put it in {"xml": "..."}.');
   }
-  if (isWide) return refuse('The event is UTF-16. Encode its JSON as UTF-8.', 'encoding');
+  if (isWide || isJson) return refuse('The event is UTF-16. Encode its JSON as UTF-8.', 'encoding');
   const binary = binaryFormat(value);
   const found = binary ? `${binary}, which is not supported` : 'neither a JSON object nor XML';
   return refuse(`The event is ${found}. Send plain JSON, such as {"xml": "..."}, or the invoice's XML.`);
