@@ -1,5 +1,7 @@
+import type { X509Certificate } from 'node:crypto';
 import { beforeCall } from './anonymous.ts';
 import type { CallFailure, CallResult } from './call.ts';
+import { expiryWarning } from './certificate.ts';
 import type { Credentials } from './credentials.ts';
 import { describeError, done } from './exchange.ts';
 import { type Login, type LoginSetup, logIn, refresh } from './login.ts';
@@ -26,6 +28,7 @@ const RENEW_REST_MS = 15_000;
 /** Credentials that KSeF denied are not shown to it again any sooner. */
 const DENIAL_REST_MS = 30_000;
 const EXPIRY_MARGIN_MS = 5000;
+const WARNING_INTERVAL_MS = 86_400_000;
 
 /** One context's access token: renewed early, by one caller at a time. */
 export class Access {
@@ -33,6 +36,8 @@ export class Access {
   readonly #renewal = new SingleFlight<CallResult<string>>();
   #grant: Grant | undefined;
   #denial: { identity: string; failure: CallFailure; untilMs: number } | undefined;
+  #certificate: X509Certificate | undefined;
+  #warnAtMs = 0;
 
   constructor(setup: AccessSetup) {
     this.#setup = setup;
@@ -68,6 +73,7 @@ export class Access {
       const login = result.value;
       const expiresAtMs = login.accessToken.validUntil - login.skewMs;
       this.#grant = { login, issuedAtMs: nowMs, expiresAtMs, restUntilMs: 0, isRefreshable: true };
+      this.#warnOfExpiry(nowMs);
       return done(login.accessToken.token);
     }
     if (old && result.kind !== 'denied' && this.#isLive(old)) {
@@ -95,6 +101,7 @@ export class Access {
     } catch (error) {
       return { kind: 'denied', reason: 'credentials', message: describeError(error) };
     }
+    this.#certificate = 'certificate' in credentials ? credentials.certificate.certificate : undefined;
     const identity = 'token' in credentials ? credentials.token : credentials.certificate.certificate.fingerprint256;
     if (this.#denial?.identity === identity && clock.nowMs() < this.#denial.untilMs) return this.#denial.failure;
 
@@ -102,6 +109,13 @@ export class Access {
     if (result.kind === 'denied') this.#denial = { identity, failure: result, untilMs: clock.nowMs() + DENIAL_REST_MS };
     if (result.kind === 'done') log.debug({ clock_skew_ms: result.value.skewMs }, 'Logged in to KSeF');
     return result;
+  }
+
+  #warnOfExpiry(nowMs: number): void {
+    const warning = this.#certificate && nowMs >= this.#warnAtMs && expiryWarning(this.#certificate, nowMs);
+    if (!warning) return;
+    this.#warnAtMs = nowMs + WARNING_INTERVAL_MS;
+    this.#setup.log.warn({ context: this.#setup.context.value }, warning);
   }
 
   #isLive({ expiresAtMs }: Grant): boolean {

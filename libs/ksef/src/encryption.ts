@@ -2,7 +2,9 @@ import {
   type Cipher,
   constants,
   createCipheriv,
+  createDecipheriv,
   createHash,
+  type Decipher,
   type KeyObject,
   publicEncrypt,
   randomBytes,
@@ -26,6 +28,10 @@ export function newSessionKey(): SessionKey {
 /** Every invoice and part is encrypted alone under the session's key and IV, and carries no IV prefix. */
 export function sessionCipher({ key, iv }: SessionKey): Cipher {
   return createCipheriv('aes-256-cbc', key, iv);
+}
+
+export function sessionDecipher({ key, iv }: SessionKey): Decipher {
+  return createDecipheriv('aes-256-cbc', key, iv);
 }
 
 /** RSA-OAEP with SHA-256 as both hash and MGF1, in Base64. */

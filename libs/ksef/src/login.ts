@@ -66,8 +66,13 @@ export async function fetchChallenge(api: Api, signal: AbortSignal): Promise<Cal
   return done({ ...result.value, skewMs: result.value.timestampMs - api.clock.nowMs() });
 }
 
-function start(setup: LoginSetup, credentials: Credentials, signal: AbortSignal): Promise<CallResult<Started>> {
-  if ('certificate' in credentials) return Promise.resolve(unknown('certificate login is not built yet'));
+async function start(setup: LoginSetup, credentials: Credentials, signal: AbortSignal): Promise<CallResult<Started>> {
+  if ('certificate' in credentials) {
+    const { signLoginRequest } = await import('./xades.ts');
+    return answerChallenge(setup, '/auth/xades-signature', signal, ({ challenge, timestampMs }) =>
+      signLoginRequest({ challenge, context: setup.context, signedAtMs: timestampMs }, credentials.certificate),
+    );
+  }
   return setup.publicKeys.withKey('KsefTokenEncryption', { meter: setup, signal }, async (key) => {
     if (Buffer.byteLength(credentials.token) > tokenBytesMax(key)) {
       return {

@@ -7,7 +7,7 @@ import { hashedDocument, instantMs, json, orNull, reference, statusInfo } from '
 
 const PAGE_BYTES_MAX = 16_000_000;
 /** KSeF takes 3 MB by default, and more from those who ask for it. */
-export const INVOICE_BYTES_MAX = 32_000_000;
+const INVOICE_BYTES_MAX = 32_000_000;
 
 const count = orNull(z.int().min(0));
 const text = orNull(z.string());
