@@ -48,7 +48,7 @@ async function checkAll({ kafka, cluster }: Connection, settings: KafkaSettings)
       }
       return Number(config['max.message.bytes'] ?? 0);
     } catch (error) {
-      findings.push({ subject: `topic ${topic}`, ...failure(error) });
+      findings.push({ subject: `topic ${topic}`, ...failure(error), level: isNeeded ? 'failure' : 'warning' });
       return 0;
     }
   };

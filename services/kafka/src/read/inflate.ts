@@ -1,6 +1,5 @@
 import { createRequire } from 'node:module';
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
+import { gunzipSync } from 'node:zlib';
 import { Decompress } from 'fzstd';
 import { decompressFrame } from 'lz4-napi';
 
@@ -19,9 +18,10 @@ export async function inflate(codec: number, packed: Buffer, bytesMax: number): 
   return inflateCodec(packed, bytesMax);
 }
 
-async function inflateGzip(packed: Buffer, bytesMax: number): Promise<Buffer> {
+/** Most batches are small, and a trip through the thread pool costs more than inflating one. */
+function inflateGzip(packed: Buffer, bytesMax: number): Buffer {
   try {
-    return await promisify(gunzip)(packed, { maxOutputLength: bytesMax, chunkSize: 128 * 1024 });
+    return gunzipSync(packed, { maxOutputLength: bytesMax });
   } catch (error) {
     throw (error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE' ? new InflatesTooFar() : error;
   }
