@@ -1,25 +1,22 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { createInspector } from '@ksef-pipeline/invoice/inspect';
 import { sampleNip } from '@ksef-pipeline/invoice/samples';
 import { XMLParser } from 'fast-xml-parser';
 import { expect, it } from 'vitest';
-
-const referenceDir = process.env.KSEF_REFERENCE_DIR;
-if (!referenceDir) throw new Error("Set KSEF_REFERENCE_DIR to the folder with the Ministry's invoices and templates.");
+import { referencePath } from './reference-dir.ts';
 
 const RULES = { today: '2027-01-04', offline: false, production: true, bytesMax: 1e6, bytesMaxWithAttachment: 3e6 };
 const [SELLER, BUYER] = [sampleNip(1), sampleNip(2)];
 const PLACEHOLDERS = { nip: SELLER, supplier_nip: SELLER, buyer_nip: BUYER, invoice_number: 'N/1' };
 const inspect = createInspector(fileURLToPath(new URL('../../dist/schemas', import.meta.url)));
-const examples = readdirSync(join(referenceDir, 'invoices')).map((name) => [
+const examples = readdirSync(referencePath('invoices')).map((name) => [
   name,
-  readFileSync(join(referenceDir, 'invoices', name)),
+  readFileSync(referencePath('invoices', name)),
 ]);
 
 function template(name) {
-  const text = readFileSync(join(referenceDir, 'templates', `invoice-template-${name}.xml`), 'utf8');
+  const text = readFileSync(referencePath('templates', `invoice-template-${name}.xml`), 'utf8');
   return inspect(Buffer.from(text.replace(/#(\w+)#/g, (_, key) => PLACEHOLDERS[key] ?? 'x')), RULES);
 }
 
