@@ -13,7 +13,8 @@ export interface PackageFile {
 const FILE_NAME = /^\w[\w.-]{0,98}$/;
 /** One date for all makes the headers compress, and the archive repeatable. */
 const FILE_DATE = new Date('2026-01-01T00:00:00Z');
-const GZIP_LEVEL = 3;
+/** On invoices, 4 costs about as little as 1 and packs an eighth smaller; 6 costs a third more. */
+const GZIP_LEVEL = 4;
 const BLOCK_BYTES = 256 * 1024;
 const FILES_QUEUED_MAX = 128;
 
@@ -27,20 +28,24 @@ export async function writeArchive(
   const archive = compression === 'zip' ? new ZipArchive({ zlib: { level: GZIP_LEVEL } }) : new TarArchive();
   const gzip = compression === 'zip' ? [] : [createGzip({ level: GZIP_LEVEL, chunkSize: BLOCK_BYTES })];
   const sink = new Writable({ write: (block, _, next) => void write(block).then(() => next(), next) });
-  const written = pipeline([archive, largeBlocks(), ...gzip, sink], { signal });
-  const fed = feed(archive, files).catch((error) => void archive.destroy(error));
+  const blocks = largeBlocks();
+  const fail = (error: Error) => void blocks.destroy(error);
+  // archiver stays outside the pipeline: destroyed in mid-file, it raises an error that nothing can catch.
+  archive.on('error', fail).pipe(blocks);
+  const written = pipeline([blocks, ...gzip, sink], { signal });
+  const fed = feed(archive, files, blocks).catch(fail);
   try {
     await written;
   } finally {
-    archive.abort();
     await fed;
   }
 }
 
-async function feed(archive: Archiver, files: AsyncIterable<PackageFile[]>): Promise<void> {
+/** Appends a few files at a time, until there are no more or the output is destroyed. */
+async function feed(archive: Archiver, files: AsyncIterable<PackageFile[]>, output: Writable): Promise<void> {
   let queued = 0;
   let wake = () => {};
-  archive.on('close', () => wake());
+  output.on('close', () => wake());
   archive.on('entry', () => {
     queued -= 1;
     if (queued === 0) wake();
@@ -48,13 +53,13 @@ async function feed(archive: Archiver, files: AsyncIterable<PackageFile[]>): Pro
   const drained = () =>
     new Promise<void>((resolve) => {
       wake = resolve;
-      if (queued === 0 || archive.destroyed) resolve();
+      if (queued === 0 || output.destroyed) resolve();
     });
 
   for await (const chunk of files) {
     for (let start = 0; start < chunk.length; start += FILES_QUEUED_MAX) {
       await drained();
-      if (archive.destroyed) return;
+      if (output.destroyed) return;
       for (const { name, bytes } of chunk.slice(start, start + FILES_QUEUED_MAX)) {
         if (!FILE_NAME.test(name)) throw new Error(`A package cannot hold a file named ${JSON.stringify(name)}`);
         queued += 1;
@@ -62,7 +67,7 @@ async function feed(archive: Archiver, files: AsyncIterable<PackageFile[]>): Pro
       }
     }
   }
-  // Its failure is the stream's too, and after an abort it never settles.
+  // Its failure is also an `error` event, and once the output is destroyed it never settles.
   archive.finalize().catch(() => {});
 }
 
