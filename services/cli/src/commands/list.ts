@@ -8,4 +8,6 @@ interface ListedCommand {
 }
 
 /** In the order of `--help`. */
-export const COMMANDS: ListedCommand[] = [];
+export const COMMANDS: ListedCommand[] = [
+  { name: 'simulator', summary: 'Run a stand-in for KSeF', load: () => import('./simulator.ts') },
+];
