@@ -29,20 +29,23 @@ export interface KafkaBroker {
   close(): Promise<void>;
 }
 
+export interface BrokerOptions {
+  secure?: boolean;
+  properties?: Properties;
+  /** Its place in a cluster of several. */
+  member?: { nodeId: number; controller: string };
+}
+
 /** Starts Apache Kafka on free loopback ports, and resolves once it serves. */
-export async function startBroker(options: { secure?: boolean; properties?: Properties } = {}): Promise<KafkaBroker> {
+export async function startBroker(options: BrokerOptions = {}): Promise<KafkaBroker> {
   const folder = await mkdtemp(join(tmpdir(), 'ksef-kafka-'));
   const [address = '', controller = '', tlsAddress = '', saslAddress = ''] = (await freePorts(4)).map(
     (port) => `127.0.0.1:${port}`,
   );
   const secure = options.secure ? { ...(await createCertificates(folder)), tlsAddress, saslAddress } : undefined;
-  const listeners = {
-    PLAINTEXT: address,
-    CONTROLLER: controller,
-    ...(secure && { SSL: tlsAddress, SASL_SSL: saslAddress }),
-  };
+  const listeners = { PLAINTEXT: address, ...(secure && { SSL: tlsAddress, SASL_SSL: saslAddress }) };
   const propertiesFile = await format(folder, {
-    ...brokerProperties(join(folder, 'data'), listeners),
+    ...brokerProperties(join(folder, 'data'), listeners, options.member ?? { nodeId: 1, controller }),
     ...(secure && securityProperties(secure)),
     ...options.properties,
   });

@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { runTool } from '../tool.ts';
 
 const VERSION = process.env.KAFKA_TEST_VERSION ?? '4.1.2';
-const POM = fileURLToPath(new URL('pom.xml', import.meta.url));
-const FOLDER = fileURLToPath(new URL(`../../../.cache/kafka-${VERSION}`, import.meta.url));
+/** Found through a workspace, since the benchmark runs this file from a bundle elsewhere. */
+const ROOT = join(createRequire(import.meta.url).resolve('@ksef-pipeline/kafka/service'), '../../../..');
+const POM = join(ROOT, 'infra/servers/kafka/pom.xml');
+const FOLDER = join(ROOT, '.cache', `kafka-${VERSION}`);
 
 /** A small heap and the quick compiler only: these JVMs are short-lived, and share the machine with the product. */
 export const JVM_FLAGS = ['-Xmx512m', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1'];

@@ -5,18 +5,24 @@ export type Properties = Record<string, string | number | boolean>;
 /** The one user of the SASL listener. It has no permission until a test grants it. */
 export const SASL_USER = { username: 'pipeline', password: 'sasl-password' };
 
-/** One KRaft node that creates no topic unasked, tuned to start and rebalance quickly. */
-export function brokerProperties(dataDir: string, listeners: Record<string, string>): Properties {
-  const listed = (names: string[]): string => names.map((name) => `${name}://${listeners[name]}`).join(',');
+/** A KRaft node that creates no topic unasked, tuned to start and rebalance quickly. Node 1 is the controller. */
+export function brokerProperties(
+  dataDir: string,
+  clientListeners: Record<string, string>,
+  { nodeId, controller }: { nodeId: number; controller: string },
+): Properties {
+  const listeners = Object.entries({ ...clientListeners, ...(nodeId === 1 && { CONTROLLER: controller }) })
+    .map(([name, address]) => `${name}://${address}`)
+    .join(',');
   return {
-    'node.id': 1,
-    'process.roles': 'broker,controller',
+    'node.id': nodeId,
+    'process.roles': nodeId === 1 ? 'broker,controller' : 'broker',
     'log.dirs': dataDir.replaceAll('\\', '/'),
-    listeners: listed(Object.keys(listeners)),
-    'advertised.listeners': listed(Object.keys(listeners)),
+    listeners,
+    'advertised.listeners': listeners,
     'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL',
     'controller.listener.names': 'CONTROLLER',
-    'controller.quorum.voters': `1@${listeners.CONTROLLER}`,
+    'controller.quorum.voters': `1@${controller}`,
     'auto.create.topics.enable': false,
     'offsets.topic.replication.factor': 1,
     'offsets.topic.num.partitions': 1,

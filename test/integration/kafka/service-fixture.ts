@@ -9,15 +9,16 @@ import { MemoryPipeline } from './memory-pipeline.ts';
 export const numbered = (prefix: string, count: number) => Array.from({ length: count }, (_, at) => `${prefix}-${at}`);
 
 /** One broker for the calling file; each test takes topics and a group of its own, and runs the service in-process. */
-export function useService() {
+export function useService(startBrokers = async () => [await startBroker()]) {
   const services: KafkaService[] = [];
   let setUps = 0;
-  const fixture = { broker: undefined as unknown as KafkaBroker, setUp };
+  const fixture = { broker: undefined as unknown as KafkaBroker, brokers: [] as KafkaBroker[], setUp };
   beforeAll(async () => {
-    fixture.broker = await startBroker();
+    fixture.brokers = await startBrokers();
+    [fixture.broker] = fixture.brokers;
   });
   afterEach(() => Promise.all(services.splice(0).map((service) => service.stop(AbortSignal.timeout(5000)))));
-  afterAll(() => fixture.broker?.close());
+  afterAll(() => Promise.all(fixture.brokers.map((broker) => broker.close())));
 
   /** Creates the input and outcome topics, but not the dead-letter topic. */
   async function setUp({ partitions = 1, config = {} } = {}) {
