@@ -1,21 +1,8 @@
-export const STATUSES = [
-  'queued',
-  'sending',
-  'held',
-  'accepted',
-  'invalid',
-  'rejected',
-  'conflict',
-  'cancelled',
-] as const;
+import { type InvoiceError, type InvoiceStatus, isFinal, STATUSES } from '@ksef-pipeline/ledger/invoices/status';
 
-export type Status = (typeof STATUSES)[number];
-
-export interface OutcomeError {
-  code: string;
-  message: string;
-  details: Record<string, unknown> | null;
-}
+export { isFinal, STATUSES };
+export type Status = InvoiceStatus;
+export type OutcomeError = InvoiceError;
 
 /** What became of one input, as users see it. Times are ISO 8601. */
 export interface Outcome {
@@ -35,8 +22,4 @@ export interface Outcome {
   certificate_url: string | null;
   deadline: string | null;
   error: OutcomeError | null;
-}
-
-export function isFinal(status: Status): boolean {
-  return status !== 'queued' && status !== 'sending' && status !== 'held';
 }

@@ -1,0 +1,148 @@
+import { nextId, updateRows } from '@ksef-pipeline/ledger/bulk';
+import { resolveReplaced } from '@ksef-pipeline/ledger/invoices/claims';
+import { insertInvoices, insertRefusedInputs } from '@ksef-pipeline/ledger/invoices/insert';
+import { isFailure, isFinal, isNews } from '@ksef-pipeline/ledger/invoices/status';
+import type { Change, Move } from '@ksef-pipeline/ledger/invoices/transition';
+import type { Tx } from '@ksef-pipeline/ledger/ledger';
+import { announceOutcomes } from '@ksef-pipeline/ledger/outbox';
+import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
+import { insertSegments } from '@ksef-pipeline/ledger/segments';
+import { stoppedContexts } from '../send/context-holds.ts';
+import type { Core } from '../setup.ts';
+import type { InspectedChunk } from '../tasks/inspect-chunk.ts';
+import { decide, loadClaims, type QuotaRefusal, replacedBy } from './admission.ts';
+import { type Claims, inputDigest } from './claims.ts';
+import type { Input } from './input.ts';
+import { conclude, currentOf } from './readmit.ts';
+
+/** Only HTTP can be refused, and then nothing is stored; on other channels a quota holds the invoice. */
+export type Admission =
+  { result: 'new' | 'invalid' | 'repeat'; id: string } | { result: 'refused'; refusal: QuotaRefusal };
+
+export interface Chunk {
+  inputs: Input[];
+  /** In the inputs' order; `segment_id` is an index into `segments` until they are stored. */
+  rows: InvoiceRow[];
+  segments: InspectedChunk['segments'];
+}
+
+interface Plan {
+  admissions: Admission[];
+  fresh: InvoiceRow[];
+  /** Stored rows whose input came again. */
+  repeated: InvoiceRow[];
+  replaced: Move[];
+}
+
+export async function recordChunk(core: Core, tx: Tx, chunk: Chunk): Promise<Admission[]> {
+  const firstId = await nextId(tx, 'invoices');
+  for (const [index, row] of chunk.rows.entries()) {
+    row.id = firstId + index;
+    row.received_at_ms = tx.nowMs;
+  }
+  const digests = chunk.rows.map(inputDigest);
+  const claims = await loadClaims(tx, chunk.rows, digests);
+  const { admissions, fresh, repeated, replaced } = await planChunk(core, tx, chunk.rows, digests, claims);
+
+  await conclude(core, tx, replaced);
+  await storeSegments(tx, fresh, chunk.segments);
+  await insertInvoices(tx, fresh);
+  await resolveReplaced(
+    tx,
+    fresh.filter((row) => row.claim !== null).map((row) => row.id),
+  );
+  const refused = fresh.filter((row) => row.status === 'invalid' && row.channel === 'kafka');
+  await insertRefusedInputs(
+    tx,
+    refused.map((row) => refusedInput(row.id, chunk.inputs[row.id - firstId])),
+  );
+  const checkedAgain = repeated.filter((row) => row.status === 'invalid');
+  await updateRows(
+    tx,
+    'invoices',
+    checkedAgain.map(({ id, error_code, error }) => ({ id, error_code, error })),
+  );
+  await announce(core, tx, [...fresh, ...repeated], claims);
+  return admissions;
+}
+
+async function planChunk(core: Core, tx: Tx, rows: InvoiceRow[], digests: string[], claims: Claims): Promise<Plan> {
+  const quota = await core.quota?.open(tx, rows);
+  const rules = { issuedNotBefore: core.settings.issuedNotBefore, quota };
+  const plan: Plan = { admissions: [], fresh: [], repeated: [], replaced: [] };
+  const firstId = rows[0]?.id ?? 0;
+
+  function admit(row: InvoiceRow, digest: string): Admission {
+    const earlier = claims.earlier(row, digest);
+    if (earlier) {
+      if (row.status === 'invalid') Object.assign(earlier, { error_code: row.error_code, error: row.error });
+      if (earlier.id < firstId) plan.repeated.push(earlier);
+      return { result: 'repeat', id: String(earlier.id) };
+    }
+    if (row.status === 'invalid') {
+      apply(row, { status: 'invalid', input_digest: digest });
+    } else {
+      const { to, replaces, refusal } = decide(row, claims, rules, tx.nowMs);
+      if (refusal && row.channel === 'http') return { result: 'refused', refusal };
+      for (const held of replaces) {
+        if (held.id < firstId) plan.replaced.push({ invoice: currentOf(held), to: replacedBy(held, row) });
+        apply(held, replacedBy(held, row));
+      }
+      apply(row, to);
+    }
+    plan.fresh.push(row);
+    return { result: row.status === 'invalid' ? 'invalid' : 'new', id: String(row.id) };
+  }
+
+  function apply(row: InvoiceRow, to: Change): void {
+    Object.assign(row, to);
+    if (isFinal(row.status)) row.settled_at_ms = tx.nowMs;
+    if (isFailure(row.status)) row.unresolved = 1;
+    claims.add(row);
+  }
+
+  // Corrections come last, so that they see an original that stands after them in the same chunk.
+  for (const corrections of [false, true]) {
+    for (const [index, row] of rows.entries()) {
+      if ((row.corrects_numbers !== null) === corrections) plan.admissions[index] = admit(row, digests[index] ?? '');
+    }
+  }
+  await quota?.store();
+  return plan;
+}
+
+/** A segment that holds only repeats is dropped. */
+async function storeSegments(tx: Tx, rows: InvoiceRow[], segments: Chunk['segments']): Promise<void> {
+  const used = new Set(rows.map((row) => row.segment_id));
+  const firstId = await nextId(tx, 'segments');
+  const all = segments.map(({ rawSize, gzipped }, index) => ({
+    id: firstId + index,
+    raw_size: rawSize,
+    bytes: gzipped,
+  }));
+  await insertSegments(
+    tx,
+    all.filter((_, index) => used.has(index)),
+  );
+  for (const row of rows) if (row.segment_id !== null) row.segment_id += firstId;
+}
+
+function refusedInput(id: number, input: Input | undefined) {
+  return { invoice_id: id, value: input?.value ?? new Uint8Array(), headers: JSON.stringify(input?.headers ?? {}) };
+}
+
+/** Every input hears of an outcome that is known already, a repeat too; the others hear when there is one. */
+async function announce(core: Core, tx: Tx, inputs: InvoiceRow[], claims: Claims): Promise<void> {
+  const queued = new Set(inputs.filter((row) => row.status === 'queued').map((row) => row.context));
+  const stopped = await stoppedContexts(core, tx, [...queued]);
+  const news: { id: number; final: boolean }[] = [];
+  for (const input of inputs) {
+    const invoice = claims.invoiceOf(input);
+    const hasLinks = invoice.certificate_url !== null;
+    const isStopped = invoice.status === 'queued' && stopped.has(invoice.context);
+    if (isNews(invoice.status, invoice.error_code) || hasLinks || isStopped) {
+      news.push({ id: input.id, final: isFinal(invoice.status) });
+    }
+  }
+  await announceOutcomes(tx, news);
+}

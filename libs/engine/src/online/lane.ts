@@ -1,0 +1,131 @@
+import type { Place } from '@ksef-pipeline/ksef/call';
+import type { FormName } from '@ksef-pipeline/ksef/ksef';
+import { readInvoices } from '@ksef-pipeline/ledger/invoices/claims';
+import { readQueueHead } from '@ksef-pipeline/ledger/invoices/queue';
+import { transition } from '@ksef-pipeline/ledger/invoices/transition';
+import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
+import { joinOnlineSession } from '@ksef-pipeline/ledger/sessions';
+import { currentOf } from '../intake/readmit.ts';
+import { ONLINE_QUEUE } from '../send/queues.ts';
+import type { Sender } from '../send/sender.ts';
+import { requeued } from '../settle/requeue.ts';
+import { backoffMs } from '../timing/backoff.ts';
+import { untilAborted } from '../timing/signals.ts';
+import { TaskGroup } from '../timing/task-group.ts';
+import { fallBack } from './offline.ts';
+import { OnlineSends } from './send.ts';
+import { type WarmSession, WarmSessions } from './warm-sessions.ts';
+
+const PAGE_INVOICES = 1000;
+/** Long enough to sit out the window of a second, and no longer: someone is waiting. */
+const PLACE_WAIT_MAX_MS = 1100;
+const KEEP_WARM_EVERY_MS = 90_000;
+const NEVER = Number.POSITIVE_INFINITY;
+
+/** Sends urgent invoices and technical corrections one by one. What cannot go at once boards the next batch. */
+export class OnlineLane {
+  readonly #sender: Sender;
+  readonly #sessions: WarmSessions;
+  readonly #sends: OnlineSends;
+  readonly #inFlight: TaskGroup;
+  #failures = 0;
+
+  constructor(sender: Sender) {
+    this.#sender = sender;
+    this.#sessions = new WarmSessions(sender);
+    this.#sends = new OnlineSends(sender, this.#sessions);
+    this.#inFlight = new TaskGroup((error) => sender.sending.start(Promise.reject(error)));
+  }
+
+  async run(): Promise<void> {
+    const { core, halted, stopping } = this.#sender;
+    const alarm = this.#sender.alarm();
+    for (let warmAtMs = core.clock.nowMs() + KEEP_WARM_EVERY_MS; !stopping.aborted; ) {
+      const retryAtMs = await this.#sendQueued();
+      if (core.clock.nowMs() >= warmAtMs) {
+        warmAtMs = core.clock.nowMs() + KEEP_WARM_EVERY_MS;
+        await this.#keepWarm();
+      }
+      await alarm.wait(stopping, Math.min(retryAtMs, this.#sessions.isEmpty ? NEVER : warmAtMs));
+    }
+    await untilAborted(this.#inFlight.ended(), halted);
+    if (!halted.aborted) await this.#sessions.retireAll();
+    await this.#inFlight.ended();
+  }
+
+  /** Gives the time at which to try what is left. */
+  async #sendQueued(): Promise<number> {
+    const { access, context, core, state, stopping } = this.#sender;
+    const queued = await readQueueHead(core.ledger, context, ONLINE_QUEUE, PAGE_INVOICES);
+    if (queued.length === 0) return NEVER;
+    if (state().paused) {
+      await fallBack(
+        core,
+        queued.map((invoice) => invoice.id),
+      );
+      return NEVER;
+    }
+    // Only the very first invoice waits for the limits; later ones go by those last read.
+    if (state().limits === null) await access.refreshLimits();
+    for (const [index, invoice] of queued.entries()) {
+      if (stopping.aborted) return NEVER;
+      const retryAtMs = await this.#start(invoice);
+      if (retryAtMs !== undefined) return this.#divert(queued.slice(index), retryAtMs);
+    }
+    this.#inFlight.start(access.refreshLimits());
+    return 0;
+  }
+
+  /** Undefined once the invoice is on its way; otherwise when the lane may be usable again. */
+  async #start(invoice: InvoiceRow): Promise<number | undefined> {
+    const { access, budget, core, halted } = this.#sender;
+    if (!access.isAvailable) return NEVER;
+    const place = await budget.take('invoiceSend', { waitMaxMs: PLACE_WAIT_MAX_MS, signal: halted });
+    if ('resumeAtMs' in place) return place.resumeAtMs;
+    const session = await this.#sessions.get(invoice.form as FormName);
+    if ('kind' in session) {
+      place.finish();
+      this.#failures += 1;
+      return core.clock.nowMs() + backoffMs(this.#failures, 1000, 300_000, core.random);
+    }
+    this.#failures = 0;
+    await this.#board(session, invoice.id, place);
+    return undefined;
+  }
+
+  /** The invoice is written into the session before it is sent, so a crash cannot lose track of it. */
+  async #board(session: WarmSession, id: number, place: Place): Promise<void> {
+    const invoice = await this.#sender.write(async (tx) => {
+      const [current] = await readInvoices(tx, [id]);
+      return current?.queue === ONLINE_QUEUE && (await joinOnlineSession(tx, session.row, current))
+        ? current
+        : undefined;
+    });
+    if (!invoice) return place.finish();
+    session.sent += 1;
+    this.#inFlight.start(this.#sends.send(session, invoice, place));
+  }
+
+  /** Technical corrections have no other way, and stay. */
+  async #divert(invoices: InvoiceRow[], retryAtMs: number): Promise<number> {
+    const ids = invoices.filter((invoice) => invoice.corrects_hash === null).map((invoice) => invoice.id);
+    if (ids.length === 0) return retryAtMs;
+    // First, so that a fallback is in the offline queue before a batch can take it.
+    await fallBack(this.#sender.core, ids);
+    await this.#sender.write(async (tx) => {
+      const queued = (await readInvoices(tx, ids)).filter((invoice) => invoice.queue === ONLINE_QUEUE);
+      await transition(
+        tx,
+        queued.map((invoice) => ({ invoice: currentOf(invoice), to: requeued(invoice), note: 'to_batch' })),
+      );
+    });
+    return 0;
+  }
+
+  async #keepWarm(): Promise<void> {
+    const { access, ksef } = this.#sender;
+    if (this.#sessions.isEmpty || !access.isAvailable) return;
+    this.#inFlight.start(access.call((options) => ksef.logIn(options), { waitMaxMs: 0 }));
+    await this.#sessions.renew();
+  }
+}

@@ -1,0 +1,99 @@
+import type { CallFailure, Place } from '@ksef-pipeline/ksef/call';
+import type { InvoiceStatus } from '@ksef-pipeline/ksef/ksef';
+import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
+import { readBody } from '@ksef-pipeline/ledger/segments';
+import type { Sender } from '../send/sender.ts';
+import { type MemberVerdict, settleMembers } from '../settle/members.ts';
+import { requeued, retried } from '../settle/requeue.ts';
+import { isPending, rejected, verdictOf } from '../settle/verdict.ts';
+import { fallBack } from './offline.ts';
+import type { WarmSession, WarmSessions } from './warm-sessions.ts';
+
+/** The session is full, unknown, closed, or lost in maintenance. */
+const SESSION_UNUSABLE = [21155, 21173, 21180, 21184];
+const CORRECTION_REFUSED = [21166, 21167];
+const POLL_STEP_MS = 15;
+/** Past this the session's own result is the cheaper way to the verdict. */
+const POLLING_MAX_MS = 60_000;
+
+/** Sends single invoices, and learns how long KSeF takes so that the first question about one is usually the last. */
+export class OnlineSends {
+  readonly #sender: Sender;
+  readonly #sessions: WarmSessions;
+  #expectedMs = 0;
+
+  constructor(sender: Sender, sessions: WarmSessions) {
+    this.#sender = sender;
+    this.#sessions = sessions;
+  }
+
+  async send(session: WarmSession, invoice: InvoiceRow, place: Place): Promise<void> {
+    const { access, core, ksef } = this.#sender;
+    const bytes = await readBody(core.ledger, invoice);
+    const online = { bytes, hash: invoice.hash, offline: invoice.offline === 1, correctsHash: invoice.corrects_hash };
+    const result = await access.call((options) => ksef.sendOnline(session.ksef, online, options), {
+      place,
+      waitMaxMs: 0,
+    });
+    if (result.kind !== 'done') return this.#recover(session, invoice, result);
+    const status = await this.#awaitVerdict(session, result.value.reference);
+    if (status?.hash !== invoice.hash) return this.#giveUp(session, invoice);
+    await this.#settle(session, invoice, (current, nowMs) => verdictOf(status, current, nowMs));
+    await access.confirm();
+  }
+
+  async #recover(session: WarmSession, invoice: InvoiceRow, failure: CallFailure): Promise<void> {
+    if (failure.kind === 'unknown' && !failure.unsent) return this.#giveUp(session, invoice);
+    if (failure.kind === 'refused' && CORRECTION_REFUSED.includes(failure.code)) {
+      const remedy = 'A technical correction is taken once, and only for an offline invoice that KSeF rejected.';
+      return this.#settle(session, invoice, (current) => rejected(current, failure.code, [failure.message], remedy));
+    }
+    if (failure.kind === 'refused' && SESSION_UNUSABLE.includes(failure.code)) {
+      await this.#sessions.retire(session);
+      // A new session gets one chance at it.
+      if (invoice.attempts === 0) {
+        return this.#settle(session, invoice, (current) => ({
+          ...requeued(current),
+          queue: invoice.queue,
+          attempts: 1,
+        }));
+      }
+    }
+    await fallBack(this.#sender.core, [invoice.id]);
+    await this.#settle(session, invoice, (current, nowMs) =>
+      failure.kind === 'refused'
+        ? retried(current, `KSeF answered ${failure.code}: ${failure.message}`, nowMs)
+        : requeued(current),
+    );
+  }
+
+  /** KSeF may hold it. Lists lag, so only the closed session's final result can tell. */
+  async #giveUp(session: WarmSession, invoice: InvoiceRow): Promise<void> {
+    await fallBack(this.#sender.core, [invoice.id]);
+    await this.#sessions.retire(session);
+  }
+
+  #settle(session: WarmSession, invoice: InvoiceRow, to: MemberVerdict['to']): Promise<void> {
+    return settleMembers(this.#sender, session.row, [{ id: invoice.id, to }]);
+  }
+
+  async #awaitVerdict(session: WarmSession, reference: string): Promise<InvoiceStatus | undefined> {
+    const { access, core, halted, ksef } = this.#sender;
+    const sentAtMs = core.clock.nowMs();
+    if (this.#expectedMs >= 1) await core.clock.sleep(Math.round(this.#expectedMs), halted);
+    for (let polls = 0; core.clock.nowMs() - sentAtMs < POLLING_MAX_MS && access.isAvailable; polls++) {
+      const askedAfterMs = core.clock.nowMs() - sentAtMs;
+      const ask = (options: Parameters<typeof ksef.logIn>[0]) =>
+        ksef.invoiceStatus(session.ksef.reference, reference, options);
+      const result = await access.call(ask, { waitMaxMs: 5000 });
+      if (result.kind === 'throttled' || result.kind === 'denied') break;
+      if (result.kind === 'done' && !isPending(result.value)) {
+        // One slow invoice must not slow the next ones much, so the guess rises in steps and sinks steadily.
+        this.#expectedMs = polls === 0 ? this.#expectedMs * 0.95 : Math.min(askedAfterMs, this.#expectedMs * 2 + 100);
+        return result.value;
+      }
+      await core.clock.sleep(Math.ceil(Math.max(POLL_STEP_MS, this.#expectedMs / 8) * 2 ** polls), halted);
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,139 @@
+import { legalDeadlineMs } from '@ksef-pipeline/invoice/deadline';
+import { HOUR_MS } from '@ksef-pipeline/ksef/rate-window';
+import { groupBy } from '@ksef-pipeline/ledger/bulk';
+import { countCalls, readBlocks } from '@ksef-pipeline/ledger/calls';
+import { type ContextState, readContexts } from '@ksef-pipeline/ledger/contexts';
+import { countOwedByDate, countUnresolved, oldestWaiting } from '@ksef-pipeline/ledger/invoices/owed';
+import { readTallies } from '@ksef-pipeline/ledger/invoices/tallies';
+import type { Sql } from '@ksef-pipeline/ledger/ledger';
+import { countUnsettled, readLiveSessions } from '@ksef-pipeline/ledger/sessions';
+import { rateOf } from './budget/budgets.ts';
+import { storedLimits } from './budget/stored-limits.ts';
+import { readAnnouncements } from './outcome/announcements.ts';
+import { type OutcomeError, STATUSES, type Status } from './outcome/outcome.ts';
+import { PAUSED } from './outcome/render.ts';
+
+export type Counts = Record<Status, number>;
+
+export interface BudgetLeft {
+  /** Null where KSeF sets no limit. */
+  per_hour: number | null;
+  left: number | null;
+  blocked_until: string | null;
+}
+
+export interface SellerStatus {
+  context: string;
+  invoices: Counts;
+  paused: boolean;
+  hold: OutcomeError | null;
+  outage_since: string | null;
+  budgets: Record<string, BudgetLeft>;
+}
+
+export interface LedgerStatus {
+  invoices: Counts;
+  /** Failed, and neither replaced nor dismissed. */
+  unresolved: number;
+  oldest_waiting: { id: string; received_at: string } | null;
+  /** Of invoices still owed to KSeF. One is at risk in the last 12 hours before its deadline. */
+  deadlines: { at_risk: number; overdue: number; next: string | null };
+  sellers: SellerStatus[];
+}
+
+const SHOWN_GROUPS = [
+  'batchSession',
+  'invoiceSend',
+  'invoiceStatus',
+  'sessionMisc',
+  'sessionInvoiceList',
+  'invoiceDownload',
+];
+const AT_RISK_MS = 12 * HOUR_MS;
+
+export async function readStatus(ledger: Sql, nowMs: number): Promise<LedgerStatus> {
+  const contexts = await readContexts(ledger);
+  const counts = await countsByContext(ledger, contexts);
+  const budgetsOf = await budgetReader(ledger, nowMs);
+  const invoices = noCounts();
+  for (const own of counts.values()) for (const status of STATUSES) invoices[status] += own[status];
+  const oldest = await oldestWaiting(ledger);
+  return {
+    invoices,
+    unresolved: await countUnresolved(ledger),
+    oldest_waiting: oldest
+      ? { id: String(oldest.id), received_at: new Date(oldest.received_at_ms).toISOString() }
+      : null,
+    deadlines: await readDeadlines(ledger, nowMs),
+    sellers: contexts
+      .toSorted((a, b) => (a.context < b.context ? -1 : 1))
+      .map((state) => ({
+        context: state.context,
+        invoices: counts.get(state.context) ?? noCounts(),
+        paused: state.paused === 1,
+        hold: state.hold === null ? (state.paused ? PAUSED : null) : JSON.parse(state.hold),
+        outage_since: isoTime(state.outage_since_ms),
+        budgets: budgetsOf(state),
+      })),
+  };
+}
+
+/** Invoices that a hold on their context or session stops are counted as held. */
+async function countsByContext(ledger: Sql, contexts: ContextState[]): Promise<Map<string, Counts>> {
+  const counts = new Map<string, Counts>();
+  for (const { context, status, count } of await readTallies(ledger)) {
+    counts.set(context, { ...(counts.get(context) ?? noCounts()), [status]: count });
+  }
+  const hold = (context: string, status: Status, most = Number.POSITIVE_INFINITY): void => {
+    const own = counts.get(context) ?? noCounts();
+    const count = Math.min(own[status], most);
+    own[status] -= count;
+    own.held += count;
+  };
+  for (const state of contexts) {
+    if (state.hold !== null || state.paused) hold(state.context, 'queued');
+    if (state.hold !== null) hold(state.context, 'sending');
+  }
+  for (const session of await readLiveSessions(ledger)) {
+    if (session.hold !== null) hold(session.context, 'sending', await countUnsettled(ledger, session.id));
+  }
+  return counts;
+}
+
+async function budgetReader(ledger: Sql, nowMs: number): Promise<(state: ContextState) => Record<string, BudgetLeft>> {
+  const spent = groupBy(await countCalls(ledger, nowMs - HOUR_MS), (calls) => calls.scope);
+  const blocks = groupBy(await readBlocks(ledger, nowMs), (block) => block.scope);
+  return (state) => {
+    const limits = storedLimits(state);
+    const entries = SHOWN_GROUPS.map((group): [string, BudgetLeft] => {
+      const { perHour } = rateOf(limits, group);
+      const per_hour = Number.isFinite(perHour) ? perHour : null;
+      const used = spent.get(state.context)?.find((calls) => calls.group === group)?.count ?? 0;
+      const blocked_until = isoTime(blocks.get(state.context)?.find((block) => block.group === group)?.until_ms);
+      return [group, { per_hour, left: per_hour === null ? null : Math.max(0, per_hour - used), blocked_until }];
+    });
+    return Object.fromEntries(entries);
+  };
+}
+
+async function readDeadlines(ledger: Sql, nowMs: number): Promise<LedgerStatus['deadlines']> {
+  const announcements = await readAnnouncements(ledger);
+  const deadlines = { at_risk: 0, overdue: 0 };
+  let nextMs: number | undefined;
+  for (const { issue_date, count } of await countOwedByDate(ledger)) {
+    const deadlineMs = legalDeadlineMs(issue_date, announcements, nowMs);
+    if (deadlineMs === null) continue;
+    if (deadlineMs < nowMs) deadlines.overdue += count;
+    else if (deadlineMs - nowMs < AT_RISK_MS) deadlines.at_risk += count;
+    if (deadlineMs >= nowMs) nextMs = Math.min(nextMs ?? deadlineMs, deadlineMs);
+  }
+  return { ...deadlines, next: isoTime(nextMs) };
+}
+
+function noCounts(): Counts {
+  return Object.fromEntries(STATUSES.map((status) => [status, 0])) as Counts;
+}
+
+function isoTime(ms: number | null | undefined): string | null {
+  return ms === null || ms === undefined ? null : new Date(ms).toISOString();
+}

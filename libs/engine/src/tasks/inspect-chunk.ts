@@ -1,0 +1,83 @@
+import { createHash } from 'node:crypto';
+import { gzipSync } from 'node:zlib';
+import type { Inspection, InspectionRules, InvoiceFacts } from '@ksef-pipeline/invoice/facts';
+import type { InvoiceError } from '@ksef-pipeline/ledger/invoices/status';
+import { type EventFields, readEvent } from '../intake/event.ts';
+import type { Input } from '../intake/input.ts';
+
+export interface ChunkRequest {
+  inputs: Input[];
+  rules: Omit<InspectionRules, 'offline'>;
+  /** False when the verdicts are all that is wanted. */
+  keepBodies: boolean;
+}
+
+export interface InspectedInput {
+  fields: Partial<EventFields>;
+  /** Whole unless there is an error. */
+  facts: Partial<InvoiceFacts>;
+  error: InvoiceError | null;
+  hash: string;
+  /** Whose credentials send it; empty if an invalid input does not say. */
+  context: string;
+  /** Where its body is: the invoice, or the input itself when that holds none. */
+  segment: number;
+  offset: number;
+  size: number;
+}
+
+export interface InspectedChunk {
+  inputs: InspectedInput[];
+  segments: { rawSize: number; gzipped: Uint8Array }[];
+}
+
+type Inspector = (bytes: Uint8Array, rules: InspectionRules) => Inspection;
+
+interface Bodies {
+  index: number;
+  bodies: Uint8Array[];
+  size: number;
+}
+
+/** Each context gets a segment of its own, so that packing one's batch never inflates another's invoices. */
+export function inspectChunk(inspector: Inspector, request: ChunkRequest): InspectedChunk {
+  const byContext = new Map<string, Bodies>();
+  const inputs = request.inputs.map((input) => {
+    const { bytes, fields, facts, error, hash } = inspectInput(inspector, input, request.rules);
+    const context = fields.context ?? facts.issuerNip ?? '';
+    // Invalid inputs stay in the ledger for longer, and must not keep their neighbours there.
+    const owner = error ? '' : context;
+    const segment = byContext.get(owner) ?? { index: byContext.size, bodies: [], size: 0 };
+    byContext.set(owner, segment);
+    const offset = segment.size;
+    segment.bodies.push(bytes);
+    segment.size += bytes.length;
+    return { fields, facts, error, hash, context, segment: segment.index, offset, size: bytes.length };
+  });
+  const segments = (request.keepBodies ? [...byContext.values()] : []).map(({ bodies, size }) => {
+    // Copied, because zlib's result may be a small view of a large buffer, which would all be cloned.
+    return { rawSize: size, gzipped: new Uint8Array(gzipSync(Buffer.concat(bodies, size), GZIP)) };
+  });
+  return { inputs, segments };
+}
+
+const GZIP = { level: 2 };
+
+type Verdict = Pick<InspectedInput, 'fields' | 'facts' | 'error' | 'hash'> & { bytes: Uint8Array };
+
+function inspectInput(inspector: Inspector, input: Input, rules: ChunkRequest['rules']): Verdict {
+  const event = readEvent(input);
+  if (event.kind === 'bad') return unreadable(input, event.fields, event.code, event.message);
+  if (!('bytes' in event.body)) {
+    const message = 'xml_s3 is not enabled here. Put the invoice in xml or xml_base64.';
+    return unreadable(input, event.fields, 'bad_event', message);
+  }
+  const inspection = inspector(event.body.bytes, { ...rules, offline: event.fields.offline });
+  const error = inspection.kind === 'invalid' ? inspection.defect : null;
+  return { fields: event.fields, facts: inspection.facts, error, hash: inspection.hash, bytes: inspection.bytes };
+}
+
+function unreadable({ value }: Input, fields: Partial<EventFields>, code: string, message: string): Verdict {
+  const hash = createHash('sha256').update(value).digest('base64');
+  return { fields, facts: {}, error: { code, message, details: null }, hash, bytes: value };
+}

@@ -1,0 +1,84 @@
+import { type RawBuilder, sql } from 'kysely';
+import type { Cell, ColumnType, Sql, Tx } from './ledger.ts';
+import type { Schema } from './schema.ts';
+
+type Values = Record<string, Cell | undefined>;
+
+/** The right-hand side of `in`, for a list of any length. */
+export function listOf<T extends string | number>({ dialect }: Sql, values: readonly T[]): RawBuilder<T> {
+  const type = typeof values[0] === 'string' ? 'text' : 'integer';
+  const rows = values.map((value) => [value]);
+  return sql<T>`(${dialect.rows({ item: type }, rows)})`;
+}
+
+/** A table of these objects, to join with. Put it first in a `cross join`, so that it drives the look-ups. */
+export function tableOf<T extends Values>({ dialect }: Sql, objects: readonly T[]): RawBuilder<T> {
+  const types = columnTypes(objects);
+  return sql<T>`(${dialect.rows(types, cellsOf(objects, Object.keys(types)))})`;
+}
+
+/** A column that one object has is null in the rows of those that lack it. */
+export async function insertRows<T extends keyof Schema>(tx: Tx, table: T, rows: Partial<Schema[T]>[]): Promise<void> {
+  if (rows.length === 0) return;
+  const types = columnTypes(rows as Values[]);
+  const names = Object.keys(types);
+  const source = tx.dialect.rows(types, cellsOf(rows as Values[], names));
+  await sql`insert into ${sql.table(table)} (${sql.raw(names.join(', '))}) ${source}`.execute(tx.db);
+}
+
+/** Sets, in each row, the columns that its change names, and no others: an untouched index is not rewritten. */
+export async function updateRows<T extends 'invoices' | 'calls'>(
+  tx: Tx,
+  table: T,
+  changes: (Partial<Schema[T]> & Pick<Schema[T], 'id'>)[],
+): Promise<void> {
+  for (const alike of groupBy(changes as Values[], (change) => Object.keys(change).join()).values()) {
+    const types = columnTypes(alike);
+    const assignments = Object.keys(alike[0] ?? {})
+      .filter((name) => name !== 'id')
+      .map((name) => `${name} = ${name in types ? `change.${name}` : 'null'}`);
+    await sql`update ${sql.table(table)} set ${sql.raw(assignments.join(', '))}
+      from ${tableOf(tx, alike)} as change where ${sql.table(table)}.id = change.id`.execute(tx.db);
+  }
+}
+
+/** The first of a run of unused ids. */
+export async function nextId(tx: Tx, table: 'invoices' | 'segments' | 'sessions' | 'outbox'): Promise<number> {
+  return Math.max((await lastId(tx, table)) + 1, tx.nowMs * 1000);
+}
+
+export async function lastId({ db }: Sql, table: 'invoices' | 'segments' | 'sessions' | 'outbox'): Promise<number> {
+  const row = await db.selectFrom(table).select(sql<number | null>`max(id)`.as('id')).executeTakeFirst();
+  return row?.id ?? 0;
+}
+
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+export function* slices<T>(items: readonly T[], size: number): Generator<T[]> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}
+
+/** Columns that are null throughout are left out: they have no type, and cost nothing that way. */
+function columnTypes(objects: readonly Values[]): Record<string, ColumnType> {
+  const types: Record<string, ColumnType> = {};
+  for (const object of objects) {
+    for (const name in object) {
+      const value = object[name];
+      if (value !== null && value !== undefined) types[name] ??= typeof value === 'number' ? 'integer' : 'text';
+    }
+  }
+  return types;
+}
+
+function cellsOf(objects: readonly Values[], names: string[]): Cell[][] {
+  return objects.map((object) => names.map((name) => object[name] ?? null));
+}

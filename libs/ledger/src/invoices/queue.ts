@@ -1,0 +1,59 @@
+import { sql } from 'kysely';
+import type { Sql } from '../ledger.ts';
+import type { InvoiceRow } from '../schema.ts';
+
+export interface QueueSummary {
+  name: string;
+  /** No more than the cap that was asked for. */
+  count: number;
+  oldestId: number;
+  oldestAtMs: number;
+  hasUrgent: boolean;
+}
+
+/** Costs the same however long the queues are. */
+export async function summarizeQueues(from: Sql, context: string, countMax: number): Promise<QueueSummary[]> {
+  const summaries: QueueSummary[] = [];
+  for (let after = ''; ; ) {
+    const head = await queued(from, context)
+      .select(['queue', 'id', 'received_at_ms', 'urgent'])
+      .where('queue', '>', after)
+      .orderBy('queue')
+      .orderBy('urgent', 'desc')
+      .orderBy('id')
+      .limit(1)
+      .executeTakeFirst();
+    if (!head?.queue) return summaries;
+    after = head.queue;
+    const members = queued(from, context).where('queue', '=', head.queue);
+    const { count } = await from.db
+      .selectFrom(members.select('id').limit(countMax).as('capped'))
+      .select(sql<number>`count(*)`.as('count'))
+      .executeTakeFirstOrThrow();
+    const bulkHead = head.urgent
+      ? await members.select(['id', 'received_at_ms']).where('urgent', '=', 0).orderBy('id').limit(1).executeTakeFirst()
+      : undefined;
+    const oldest = bulkHead && bulkHead.id < head.id ? bulkHead : head;
+    const hasUrgent = head.urgent === 1;
+    summaries.push({ name: head.queue, count, oldestId: oldest.id, oldestAtMs: oldest.received_at_ms, hasUrgent });
+  }
+}
+
+/** The head of a queue: urgent invoices first, then the oldest. */
+export function queueHead(from: Sql, context: string, queue: string, limit: number) {
+  return queued(from, context).where('queue', '=', queue).orderBy('urgent', 'desc').orderBy('id').limit(limit);
+}
+
+export function readQueueHead(from: Sql, context: string, queue: string, limit: number): Promise<InvoiceRow[]> {
+  return queueHead(from, context, queue, limit).selectAll().execute();
+}
+
+/** Ids of a context's queued invoices, up to a limit. */
+export async function readQueuedIds(from: Sql, context: string, limit: number): Promise<number[]> {
+  const rows = await queued(from, context).select('id').where('queue', 'is not', null).limit(limit).execute();
+  return rows.map((row) => row.id);
+}
+
+function queued({ db }: Sql, context: string) {
+  return db.selectFrom('invoices').where('context', '=', context);
+}
