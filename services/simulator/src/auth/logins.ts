@@ -59,10 +59,12 @@ export class Logins {
     return issuedAtMs;
   }
 
-  /** Shaped as a JWT, since clients read its `exp`. */
+  /** Shaped as a JWT, since clients read its expiry, context and permissions. */
   issue(use: TokenUse, login: Login, nowMs: number): { token: string; validUntil: string } {
     const expiresAtMs = nowMs + this.#lifetimesMs[use];
-    const claims = { typ: use, cit: login.context.type, civ: login.context.value, exp: Math.floor(expiresAtMs / 1000) };
+    const { type: cit, value: civ } = login.context;
+    const per = use === 'access' ? JSON.stringify(login.permissions) : undefined;
+    const claims = { typ: use, cit, civ, per, exp: Math.floor(expiresAtMs / 1000) };
     const token = [JSON.stringify({ alg: 'HS256', typ: 'JWT' }), JSON.stringify(claims), this.random.hex(32)]
       .map((segment) => Buffer.from(segment).toString('base64url'))
       .join('.');
