@@ -1,6 +1,5 @@
 // Writes dist/: the command, its worker thread, their shared chunks and the assets.
 // Safe beside a running command and beside another build: files are replaced whole, and old chunks outlive their users.
-import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
@@ -27,7 +26,7 @@ async function bundle() {
   const { dependencies } = JSON.parse(await readFile(join(ROOT, 'package.json'), 'utf8'));
   const { outputFiles } = await build({
     absWorkingDir: ROOT,
-    entryPoints: Object.fromEntries(Object.entries(ENTRY_POINTS).filter(([, path]) => existsSync(join(ROOT, path)))),
+    entryPoints: ENTRY_POINTS,
     outdir: DIST,
     chunkNames: '[name]-[hash]',
     external: Object.keys(dependencies),

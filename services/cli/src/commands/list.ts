@@ -9,5 +9,11 @@ interface ListedCommand {
 
 /** In the order of `--help`. */
 export const COMMANDS: ListedCommand[] = [
+  { name: 'demo', summary: 'Run the whole pipeline against the built-in simulator', load: () => import('./demo.ts') },
+  { name: 'submit', summary: 'Send invoices now, and wait for their KSeF numbers', load: () => import('./submit.ts') },
+  { name: 'validate', summary: 'Check invoices without sending them', load: () => import('./validate.ts') },
+  { name: 'serve', summary: 'Run the service until it is told to stop', load: () => import('./serve.ts') },
+  { name: 'status', summary: 'Show counts, what is waiting and the budgets left', load: () => import('./status.ts') },
+  { name: 'qr', summary: "Make an invoice's QR codes, with no ledger or network", load: () => import('./qr.ts') },
   { name: 'simulator', summary: 'Run a stand-in for KSeF', load: () => import('./simulator.ts') },
 ];

@@ -1,5 +1,5 @@
 import { CHUNK_BYTES_MAX, CHUNK_INPUTS_MAX } from '@ksef-pipeline/engine/intake/input';
-import type { Found } from './find-files.ts';
+import { type Found, STANDARD_INPUT } from './find-files.ts';
 import { type Item, isInput, type ReadOptions, readFiles, weightBytes } from './read-files.ts';
 
 export interface Chunk {
@@ -11,9 +11,20 @@ export interface Chunk {
 /** A slow pipe's events are not kept waiting longer for company. */
 const LINGER_MS = 200;
 
+const SMALL_JOB_BYTES = 1_000_000;
+
+/** A few hundred invoices at most. */
+export function isSmallJob(files: Found[]): boolean {
+  return totalWeightBytes(files) < SMALL_JOB_BYTES && !files.some(({ path }) => path === STANDARD_INPUT);
+}
+
+function totalWeightBytes(files: Found[]): number {
+  return files.reduce((sum, file) => sum + weightBytes(file), 0);
+}
+
 /** Gathers the files' inputs into chunks that each fit one worker task and one transaction. */
 export async function* readChunks(files: Found[], options: ReadOptions): AsyncGenerator<Chunk> {
-  const totalBytes = files.reduce((sum, file) => sum + weightBytes(file), 0);
+  const totalBytes = totalWeightBytes(files);
   const pieces = readFiles(files, options);
   let items: Item[] = [];
   let heldBytes = 0;

@@ -44,7 +44,8 @@ export async function* readFiles(files: Found[], options: ReadOptions): AsyncGen
   for (const file of files) {
     if (options.signal.aborted) return;
     if (file.kind !== 'events') {
-      const item = file.kind === 'invoice' ? readInvoice(file.path, options) : unreadable(file.path, file.cause);
+      const item =
+        file.kind === 'invoice' ? readInvoice(file.path, options.headers) : unreadable(file.path, file.cause);
       piece.items.push(item);
       piece.weightBytes += weightBytes(file);
       heldBytes += isInput(item) ? item.value.length : 0;
@@ -59,7 +60,7 @@ export async function* readFiles(files: Found[], options: ReadOptions): AsyncGen
 }
 
 /** Synchronous, since four trips through the thread pool cost several times what a small file does. */
-function readInvoice(path: string, { headers }: ReadOptions): Item {
+export function readInvoice(path: string, headers: Input['headers']): Item {
   try {
     const descriptor = openSync(path, 'r');
     try {

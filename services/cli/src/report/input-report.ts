@@ -37,7 +37,7 @@ export class InputReport {
         if (this.total <= SUCCESSES_SHOWN_MAX) this.#successes.push(verdict);
       } else if (++this.failures <= FAILURES_SHOWN_MAX) shown.push(verdict);
     }
-    await print(this.#json ? verdicts.map((verdict) => `${JSON.stringify(verdict)}\n`).join('') : lines(shown));
+    await print(this.#json ? verdicts.map((verdict) => `${JSON.stringify(verdict)}\n`).join('') : verdictLines(shown));
   }
 
   /** Beside JSON the summary goes to standard error. */
@@ -48,12 +48,12 @@ export class InputReport {
     if (this.#json) return void process.stderr.write(`${summary.join('\n')}\n`);
     const unshown = this.failures - FAILURES_SHOWN_MAX;
     if (unshown > 0) await print(paint('dim', `and ${count(unshown)} more; --json lists every input\n`));
-    if (this.total <= SUCCESSES_SHOWN_MAX) await print(lines(this.#successes));
+    if (this.total <= SUCCESSES_SHOWN_MAX) await print(verdictLines(this.#successes));
     await print(`${summary.join('\n')}\n`);
   }
 }
 
-function lines(verdicts: Verdict[]): string {
+export function verdictLines(verdicts: Verdict[]): string {
   return verdicts
     .map(({ status, source, ksef_number, error }) => {
       const detail = error ? `${error.code}: ${error.message}` : (ksef_number ?? '');

@@ -1,3 +1,4 @@
+import { ENVIRONMENTS } from '@ksef-pipeline/ksef/environments';
 import { z } from 'zod';
 import { section, setting } from './declare.ts';
 import { flag, httpUrl, oneOf } from './values.ts';
@@ -21,7 +22,7 @@ const declared = z.object({
   latarniaUrl: setting(httpUrl.optional(), {
     env: 'KSEF_LATARNIA_URL',
     about: "KSeF's availability service. It informs legal deadlines and never gates sending.",
-    defaultNote: "the Ministry's; none with `KSEF_URL`",
+    defaultNote: "the Ministry's in production, otherwise none",
   }),
 });
 
@@ -36,6 +37,7 @@ function problemWithUrl(url: string, { env, allowHttp }: z.output<typeof declare
   return undefined;
 }
 
+/** `environment` is what a ledger belongs to; `name` picks the rules and QR links, and is `test` for a simulator. */
 export const ksefSettings = section(
   'KSeF',
   'Every outbound call, upload and UPO links included, honours `HTTPS_PROXY` and `NO_PROXY`.',
@@ -45,9 +47,13 @@ export const ksefSettings = section(
       if (url) {
         const message = problemWithUrl(url, given);
         if (message) context.addIssue({ code: 'custom', path: ['url'], message });
-        return { environment: 'simulator' as const, url, latarniaUrl };
+        return { environment: 'simulator' as const, name: 'test' as const, baseUrl: url, latarniaUrl };
       }
-      if (env) return { environment: env, url, latarniaUrl };
+      if (env) {
+        const ministry = ENVIRONMENTS[env];
+        const { baseUrl } = ministry;
+        return { environment: env, name: env, baseUrl, latarniaUrl: latarniaUrl ?? ministry.latarniaUrl ?? undefined };
+      }
       const message = 'is required: set it to test, demo or production, or set KSEF_URL to use a simulator';
       context.addIssue({ code: 'custom', path: ['env'], message });
       return z.NEVER;

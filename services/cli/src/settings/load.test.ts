@@ -39,10 +39,10 @@ describe('variables', () => {
   test('KSEF_URL makes the environment a simulator', async () => {
     expect((await fromEnv({ KSEF_URL: 'http://localhost:1/v2/' })).ksef).toMatchObject({
       environment: 'simulator',
-      url: 'http://localhost:1/v2',
+      baseUrl: 'http://localhost:1/v2',
     });
     const inCompose = await fromEnv({ KSEF_URL: 'http://simulator/v2', KSEF_ALLOW_HTTP: 'true' });
-    expect(inCompose.ksef.url).toBe('http://simulator/v2');
+    expect(inCompose.ksef.baseUrl).toBe('http://simulator/v2');
   });
 
   test.each([

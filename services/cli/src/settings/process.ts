@@ -1,6 +1,7 @@
+import { DEFAULT_SETTINGS as DEFAULTS } from '@ksef-pipeline/engine/setup';
 import { z } from 'zod';
 import { pathSetting, section, setting } from './declare.ts';
-import { durationMs, integer, oneOf } from './values.ts';
+import { durationMs, durationText, integer, oneOf, sizeBytes, sizeText } from './values.ts';
 
 export const processSettings = section(
   'Process',
@@ -15,11 +16,22 @@ export const processSettings = section(
       workerThreads: setting(integer(1, 64).optional(), {
         env: 'KSEF_WORKER_THREADS',
         about: 'Threads that inspect invoices and pack batches.',
-        defaultNote: 'by the number of cores',
+        defaultNote: 'one per core, up to 4',
       }),
       drainDeadline: setting(durationMs.prefault('25s'), {
         env: 'KSEF_DRAIN_DEADLINE',
         about: 'How long work under way may go on after SIGTERM. Whatever is cut short resumes at the next start.',
+      }),
+      lease: setting(
+        durationMs.refine((ms) => ms >= 1000, 'must be at least 1s').prefault(durationText(DEFAULTS.leaseMs)),
+        {
+          env: 'KSEF_LEASE',
+          about: 'A process that is silent for this long loses its sellers to another on the same ledger.',
+        },
+      ),
+      minFreeSpace: setting(sizeBytes.prefault(sizeText(DEFAULTS.freeBytesMin)), {
+        env: 'KSEF_MIN_FREE_SPACE',
+        about: 'Intake pauses while less than this is free where the ledger is kept.',
       }),
       logLevel: setting(oneOf('debug', 'info', 'warn', 'error', 'silent').optional(), {
         env: 'KSEF_LOG_LEVEL',

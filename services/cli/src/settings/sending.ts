@@ -1,27 +1,34 @@
+import { DEFAULT_SETTINGS as DEFAULTS } from '@ksef-pipeline/engine/setup';
 import { z } from 'zod';
 import { section, setting } from './declare.ts';
-import { durationMs, integer, oneOf, sizeBytes } from './values.ts';
+import { durationMs, durationText, integer, oneOf, sizeBytes, sizeText } from './values.ts';
 
 export const sendingSettings = section(
   'Sending',
   '',
   z
     .object({
-      batchWindow: setting(durationMs.prefault('5m'), {
+      batchWindow: setting(durationMs.prefault(durationText(DEFAULTS.batchWindowMs)), {
         env: 'KSEF_BATCH_WINDOW',
         about: 'The longest wait before a batch is sealed. `submit` does not wait for it.',
       }),
-      compression: setting(oneOf('tar.gz', 'zip').prefault('tar.gz'), {
+      compression: setting(oneOf('tar.gz', 'zip').prefault(DEFAULTS.compression), {
         env: 'KSEF_COMPRESSION',
         about: 'The form of a package: `tar.gz`, or `zip`, which is larger and slower to make.',
       }),
       partSize: setting(
-        sizeBytes.refine((size) => size >= 1000 && size <= 100e6, 'must be from 1kB to 100MB').prefault('2MB'),
+        sizeBytes
+          .refine((size) => size >= 1000 && size <= 100e6, 'must be from 1kB to 100MB')
+          .prefault(sizeText(DEFAULTS.partBytes)),
         { env: 'KSEF_PART_SIZE', about: 'Bytes per part of a package; raised when 50 parts would not suffice.' },
       ),
-      uploadConcurrency: setting(integer(1, 50).prefault('8'), {
+      uploadConcurrency: setting(integer(1, 50).prefault(String(DEFAULTS.uploadConcurrency)), {
         env: 'KSEF_UPLOAD_CONCURRENCY',
         about: 'Parts uploaded at once.',
+      }),
+      fallbackWait: setting(durationMs.prefault(durationText(DEFAULTS.fallbackWaitMs)), {
+        env: 'KSEF_FALLBACK_WAIT',
+        about: 'How long an `offline_fallback` invoice waits for its number when its producer names no wait.',
       }),
       issuedNotBefore: setting(z.iso.date('must be a date such as 2027-01-31').optional(), {
         env: 'KSEF_ISSUED_NOT_BEFORE',

@@ -21,6 +21,15 @@ export const sizeBytes = quantity(
   'a size, such as 500kB or 20MB',
 );
 
+/** A default from the code, as a user would write it. */
+export function durationText(ms: number): string {
+  return ms % 60_000 === 0 ? `${ms / 60_000}m` : `${ms / 1000}s`;
+}
+
+export function sizeText(bytes: number): string {
+  return bytes % 1e6 === 0 ? `${bytes / 1e6}MB` : `${bytes / 1e3}kB`;
+}
+
 export function integer(min: number, max: number) {
   const error = `must be a whole number from ${min} to ${max}`;
   return z.string().regex(/^\d+$/, error).transform(Number).pipe(z.number().min(min, error).max(max, error));

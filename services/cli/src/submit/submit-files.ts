@@ -1,6 +1,7 @@
+import type { Engine } from '@ksef-pipeline/engine/engine';
 import { DEFAULT_ACCOUNT } from '@ksef-pipeline/engine/intake/input';
 import type { Outcome } from '@ksef-pipeline/engine/outcome/outcome';
-import type { Pipeline } from '@ksef-pipeline/engine/pipeline';
+import { CommandError } from '../failure.ts';
 import type { Chunk } from '../inputs/chunks.ts';
 import { forEachInOrder } from '../inputs/in-order.ts';
 import { isInput, type Unread } from '../inputs/read-files.ts';
@@ -12,10 +13,8 @@ import { type ReceiptChunk, ReceiptQueue } from './receipts.ts';
 export type InputOutcome = Omit<Outcome, 'id' | 'hash'> & { id: string | null; hash: string | null };
 
 export interface Submission {
-  pipeline: Pipeline;
+  engine: Engine;
   chunks: AsyncIterable<Chunk>;
-  /** Enough to keep every worker thread busy while a chunk is being stored. */
-  chunksAtOnce: number;
   /** Once it aborts, each recorded input gets its outcome so far. */
   stopWaiting: AbortSignal;
   /** Is given every input's outcome, in input order. */
@@ -29,7 +28,7 @@ interface Tally {
 
 /** Records the inputs, has them sent without waiting for the batch window, and follows each to its outcome. */
 export async function submitFiles(submission: Submission): Promise<void> {
-  const { pipeline, chunks, chunksAtOnce, stopWaiting, report } = submission;
+  const { engine, chunks, stopWaiting, report } = submission;
   const queue = new ReceiptQueue();
   const recorded: Tally = { inputs: 0, share: 0 };
   const finished: Tally = { inputs: 0, share: 0 };
@@ -37,8 +36,8 @@ export async function submitFiles(submission: Submission): Promise<void> {
   async function recordAll(): Promise<void> {
     await forEachInOrder(
       chunks,
-      chunksAtOnce,
-      (chunk) => record(pipeline, chunk),
+      engine.core.tasks.width,
+      (chunk) => record(engine, chunk),
       (chunk) => {
         queue.push(chunk);
         advance(recorded, chunk);
@@ -46,12 +45,12 @@ export async function submitFiles(submission: Submission): Promise<void> {
     );
     queue.end();
     // Not sooner, so that each batch fills before the next one starts.
-    if (!stopWaiting.aborted) await pipeline.sendNow();
+    await engine.sendNow();
   }
 
   async function followAll(): Promise<void> {
     for await (const chunk of queue) {
-      await report(await outcomesOf(pipeline, chunk, stopWaiting));
+      await report(await outcomesOf(engine, chunk, stopWaiting));
       advance(finished, chunk);
     }
   }
@@ -62,18 +61,16 @@ export async function submitFiles(submission: Submission): Promise<void> {
   );
 }
 
-async function record(pipeline: Pipeline, { items, share }: Chunk): Promise<ReceiptChunk> {
-  const ids = (await pipeline.record(items.filter(isInput), { account: DEFAULT_ACCOUNT, channel: 'file' })).values();
+async function record(engine: Engine, { items, share }: Chunk): Promise<ReceiptChunk> {
+  const shortage = await engine.storageShortage();
+  if (shortage) throw new CommandError(`${shortage}. Make room, and run the same command again to go on.`);
+  const ids = (await engine.record(items.filter(isInput), { account: DEFAULT_ACCOUNT, channel: 'file' })).values();
   return { receipts: items.map((item) => (isInput(item) ? [ids.next().value as string, item.source] : item)), share };
 }
 
-async function outcomesOf(
-  pipeline: Pipeline,
-  { receipts }: ReceiptChunk,
-  signal: AbortSignal,
-): Promise<InputOutcome[]> {
+async function outcomesOf(engine: Engine, { receipts }: ReceiptChunk, signal: AbortSignal): Promise<InputOutcome[]> {
   const ids = receipts.filter((receipt) => Array.isArray(receipt)).map(([id]) => id);
-  const outcomes = (await pipeline.waitFor(ids, signal)).values();
+  const outcomes = (await engine.waitFor(ids, signal)).values();
   // An input that repeats an earlier one has that one's outcome, under its own source.
   return receipts.map((receipt) =>
     Array.isArray(receipt) ? { ...(outcomes.next().value as Outcome), source: receipt[1] } : unreadOutcome(receipt),

@@ -1,0 +1,71 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { type Audit, audit, isClean } from '../demo/audit.ts';
+import { DEMO_COUNT_MIN, demoChunks } from '../demo/invoices.ts';
+import { withDemoStage } from '../demo/stage.ts';
+import { EXIT_INPUT_FAILED } from '../failure.ts';
+import { verdictLines } from '../report/input-report.ts';
+import { print, printJson } from '../report/output.ts';
+import { count, duration, paint, table } from '../report/text.ts';
+import { integer } from '../settings/values.ts';
+import { stopSignal } from '../stop-signal.ts';
+import { type InputOutcome, submitFiles } from '../submit/submit-files.ts';
+
+const COUNT_MAX = 100_000;
+const ACCEPTED_SHOWN = 3;
+
+export function define(command: Command): void {
+  command
+    .option('--count <number>', 'how many invoices to make up', countOf, 5000)
+    .option('--json', 'print one JSON object')
+    .action(runDemo);
+}
+
+function countOf(text: string): number {
+  const { data } = integer(DEMO_COUNT_MIN, COUNT_MAX).safeParse(text);
+  if (data === undefined) throw new InvalidArgumentError(`Give a number from ${DEMO_COUNT_MIN} to ${COUNT_MAX}.`);
+  return data;
+}
+
+async function runDemo(options: { count: number; json?: boolean }): Promise<void> {
+  const stopWaiting = stopSignal();
+  const startMs = performance.now();
+  const outcomes: InputOutcome[] = [];
+  if (!options.json) {
+    await print(`Sending ${count(options.count)} made-up invoices, a few of them faulty, to a simulated KSeF.\n\n`);
+  }
+  const checked = await withDemoStage(async ({ engine }, simulator) => {
+    const chunks = demoChunks(options.count, stopWaiting);
+    await submitFiles({ engine, chunks, stopWaiting, report: async (some) => void outcomes.push(...some) });
+    return audit(outcomes, simulator);
+  });
+  const invoices: Record<string, number> = {};
+  for (const { status } of outcomes) invoices[status] = (invoices[status] ?? 0) + 1;
+  const elapsedMs = Math.round(performance.now() - startMs);
+  if (options.json) await printJson({ invoices, audit: checked, elapsed_ms: elapsedMs });
+  else await print([examples(outcomes), totals(outcomes, invoices, elapsedMs), auditText(checked)].join('\n'));
+  if (!isClean(checked) || stopWaiting.aborted) process.exitCode = EXIT_INPUT_FAILED;
+}
+
+function examples(outcomes: InputOutcome[]): string {
+  const accepted = outcomes.filter(({ status }) => status === 'accepted').slice(0, ACCEPTED_SHOWN);
+  return verdictLines([...accepted, ...outcomes.filter(({ error }) => error !== null)]);
+}
+
+function totals(outcomes: InputOutcome[], invoices: Record<string, number>, elapsedMs: number): string {
+  const counts = Object.entries(invoices).map(([status, number]) => `${count(number)} ${status}`);
+  return paint('bold', `${count(outcomes.length)} inputs in ${duration(elapsedMs)}: ${counts.join(', ')}\n`);
+}
+
+function auditText(checked: Audit): string {
+  const rows: [number, string][] = [
+    [checked.held_by_ksef, 'invoices registered (one file came twice, and was sent once)'],
+    [checked.replies_lost, 'reply to a batch close dropped on purpose'],
+    [checked.wrong_numbers + checked.unfinished, 'lost, or under a wrong number'],
+    [checked.sent_twice, 'sent twice'],
+    [checked.rate_limited, "calls over KSeF's rate limits"],
+  ];
+  return `The simulator's own record:\n${table(
+    rows.map(([number, what]) => [count(number), what]),
+    [0],
+  )}`;
+}

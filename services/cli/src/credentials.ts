@@ -1,0 +1,36 @@
+import { readFile } from 'node:fs/promises';
+import type { Credentials, SigningCertificate } from '@ksef-pipeline/ksef/credentials';
+import { CommandError, messageOf } from './failure.ts';
+import type { Secret } from './settings/declare.ts';
+import type { SellerSettings } from './settings/sellers.ts';
+
+export function hasCredentials({ token, certFile }: SellerSettings): boolean {
+  return token !== undefined || certFile !== undefined;
+}
+
+/** Reads the files each time, so a replaced token or certificate serves the next login. */
+export async function readCredentials(seller: SellerSettings): Promise<Credentials> {
+  const { context, token, certFile, keyFile, keyPassword } = seller;
+  if (certFile) return { certificate: await readCertificate(certFile, keyFile, keyPassword) };
+  const text = await token?.();
+  if (text) return { token: text };
+  throw new CommandError(`The token file of ${context.value} is empty. Put the KSeF token in it.`);
+}
+
+export async function readOfflineCertificate(seller: SellerSettings): Promise<SigningCertificate | undefined> {
+  const { offlineCertFile, offlineKeyFile, offlineKeyPassword } = seller;
+  return offlineCertFile ? readCertificate(offlineCertFile, offlineKeyFile, offlineKeyPassword) : undefined;
+}
+
+async function readCertificate(certFile: string, keyFile?: string, password?: Secret): Promise<SigningCertificate> {
+  const { loadCertificate } = await import('@ksef-pipeline/ksef/certificate');
+  try {
+    return await loadCertificate({
+      certificate: await readFile(certFile),
+      key: keyFile ? await readFile(keyFile) : undefined,
+      password: await password?.(),
+    });
+  } catch (error) {
+    throw new CommandError(`cannot use the certificate ${certFile}: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,99 @@
+import { join } from 'node:path';
+import { type Engine, startEngine } from '@ksef-pipeline/engine/engine';
+import type { EngineSettings, Role, Seller } from '@ksef-pipeline/engine/setup';
+import type { Clock, Transport } from '@ksef-pipeline/ksef/call';
+import { systemClock } from '@ksef-pipeline/ksef/system-clock';
+import { createTransport, type ProxySettings } from '@ksef-pipeline/ksef/transport';
+import type { Ledger } from '@ksef-pipeline/ledger/ledger';
+import { openSqliteLedger } from '@ksef-pipeline/ledger/sqlite';
+import envPaths from 'env-paths';
+import type { Logger } from 'pino';
+import { hasCredentials, readCredentials, readOfflineCertificate } from './credentials.ts';
+import { messageOf } from './failure.ts';
+import { createLog } from './log.ts';
+import type { Settings } from './settings/schema.ts';
+import type { SellerSettings } from './settings/sellers.ts';
+import { openTasks } from './tasks.ts';
+
+export interface Runtime {
+  settings: Settings;
+  log: Logger;
+  clock: Clock;
+  transport: Transport;
+  ledger: Ledger;
+  engine: Engine;
+}
+
+export interface RuntimeOptions {
+  role: Role;
+  /** Too little work to be worth a worker thread. */
+  small?: boolean;
+  proxy?: ProxySettings;
+}
+
+export function dataDirOf({ process, ksef }: Settings): string {
+  return process.dataDir ?? join(envPaths('ksef-pipeline', { suffix: '' }).data, ksef.environment);
+}
+
+/** Opens the ledger and starts the engine for as long as `work` runs. To drain, `work` calls `engine.stop` itself. */
+export async function withRuntime<T>(
+  settings: Settings,
+  { role, small, proxy }: RuntimeOptions,
+  work: (runtime: Runtime) => Promise<T>,
+): Promise<T> {
+  const opened: { close(): Promise<void> }[] = [];
+  const keep = <Resource extends (typeof opened)[number]>(resource: Resource): Resource => {
+    opened.unshift(resource);
+    return resource;
+  };
+  const clock = systemClock;
+  const log = await createLog(settings.process.logLevel ?? (role === 'service' ? 'info' : 'warn'));
+  try {
+    const sellers = await Promise.all(settings.sellers.map((seller) => sellerOf(seller, role, log)));
+    const { transport } = keep(createTransport(proxy));
+    const tasks = keep(await openTasks({ small, threads: settings.process.workerThreads }));
+    const ledger = keep(await openLedger(settings, clock));
+    const { name, baseUrl } = settings.ksef;
+    const shared = { log, clock, transport, ledger };
+    const setup = { tasks, sellers, role, environment: { name, baseUrl }, settings: engineSettings(settings) };
+    const engine = keep(await startEngine({ ...shared, ...setup }));
+    return await work({ ...shared, settings, engine });
+  } finally {
+    // A failure to close must hide neither the result nor the failure that led here.
+    for (const resource of opened) await resource.close().catch((error) => log.error(messageOf(error)));
+  }
+}
+
+function openLedger(settings: Settings, clock: Clock): Promise<Ledger> {
+  const path = join(dataDirOf(settings), 'ledger.sqlite');
+  return openSqliteLedger({ path, environment: settings.ksef.environment, clock });
+}
+
+function engineSettings(settings: Settings): EngineSettings {
+  const { batchWindow, partSize, fallbackWait, issuedNotBefore, ...sameNames } = settings.sending;
+  return {
+    ...sameNames,
+    issuedNotBefore,
+    batchWindowMs: batchWindow,
+    partBytes: partSize,
+    fallbackWaitMs: fallbackWait,
+    leaseMs: settings.process.lease,
+    freeBytesMin: settings.process.minFreeSpace,
+    spoolDir: join(dataDirOf(settings), 'spool'),
+  };
+}
+
+async function sellerOf(seller: SellerSettings, role: Role, log: Logger): Promise<Seller> {
+  const { context } = seller;
+  const offlineCertificate = await readOfflineCertificate(seller).catch((error) => {
+    if (role === 'command') throw error;
+    // One lapsed certificate must not keep a service from sending.
+    log.error({ context: context.value }, `offline invoices get no second QR code: ${messageOf(error)}`);
+    return undefined;
+  });
+  return {
+    context,
+    credentials: hasCredentials(seller) ? () => readCredentials(seller) : undefined,
+    offlineCertificate,
+  };
+}
