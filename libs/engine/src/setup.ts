@@ -6,6 +6,7 @@ import type { Ledger } from '@ksef-pipeline/ledger/ledger';
 import type { SessionRow } from '@ksef-pipeline/ledger/schema';
 import type { Logger } from 'pino';
 import type { Quota } from './intake/admission.ts';
+import type { FetchedBody } from './tasks/inspect-chunk.ts';
 import type { Tasks } from './tasks/tasks.ts';
 
 export interface Seller {
@@ -60,6 +61,8 @@ export interface EngineSetup {
   settings: EngineSettings;
   role: Role;
   quota?: Quota;
+  /** Reads an `xml_s3` invoice. A refusal makes the input invalid; a rejection acknowledges nothing. */
+  fetchBody?: (url: string) => Promise<FetchedBody>;
   /** For jitter, in [0, 1). */
   random?: () => number;
 }

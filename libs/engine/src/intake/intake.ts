@@ -3,6 +3,7 @@ import type { Core } from '../setup.ts';
 import type { ChunkRequest } from '../tasks/inspect-chunk.ts';
 import { looksUrgent } from './event-urgency.ts';
 import { CHUNK_BYTES_MAX, CHUNK_INPUTS_MAX, type Input, type IntakeOptions } from './input.ts';
+import { inspectFetching } from './inspect-fetching.ts';
 import { newRow } from './new-row.ts';
 import { type Admission, type Chunk, recordChunk } from './record-chunk.ts';
 
@@ -84,7 +85,7 @@ export class Intake {
 
   async #inspect(entries: Entry[], urgent: boolean): Promise<Chunk> {
     const inputs = entries.map((entry) => entry.input);
-    const inspected = await this.#core.tasks.inspect({ inputs, rules: this.#rules(), keepBodies: true }, urgent);
+    const inspected = await inspectFetching(this.#core, { inputs, rules: this.#rules(), keepBodies: true }, urgent);
     const rows = inspected.inputs.map((found, index) => {
       const { input, call } = entries[index] as Entry;
       return newRow(input, call.options, found);

@@ -51,7 +51,9 @@ export async function recordChunk(core: Core, tx: Tx, chunk: Chunk): Promise<Adm
     tx,
     fresh.filter((row) => row.claim !== null).map((row) => row.id),
   );
-  const refused = fresh.filter((row) => row.status === 'invalid' && row.channel === 'kafka');
+  const refused = fresh.filter(
+    (row) => row.status === 'invalid' && row.channel === 'kafka' && !chunk.inputs[row.id - firstId]?.oversizeBytes,
+  );
   await insertRefusedInputs(
     tx,
     refused.map((row) => refusedInput(row.id, chunk.inputs[row.id - firstId])),

@@ -1,5 +1,4 @@
 import { normalizeContext } from '@ksef-pipeline/invoice/context-id';
-import { certificateUrl } from '@ksef-pipeline/invoice/qr-links';
 import { updateRows } from '@ksef-pipeline/ledger/bulk';
 import { touchContexts } from '@ksef-pipeline/ledger/contexts';
 import { readInvoices } from '@ksef-pipeline/ledger/invoices/claims';
@@ -15,7 +14,7 @@ export async function certificateLink(core: Core, invoice: InvoiceRow): Promise<
   const context = normalizeContext(invoice.context);
   if (!certificate || !context || invoice.seller_nip === null) return null;
   const { seller_nip: sellerNip, hash } = invoice;
-  return certificateUrl({ environment: core.environment.name, context, sellerNip, hash, certificate });
+  return core.tasks.certificateUrl({ environment: core.environment.name, context, sellerNip, hash, certificate });
 }
 
 /**

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { createInspector } from '@ksef-pipeline/invoice/inspect';
 import { inspectChunk } from './inspect-chunk.ts';
-import { pack, type Tasks } from './tasks.ts';
+import { STREAMING_TASKS, type Tasks } from './tasks.ts';
 
 /** Does the tasks on the calling thread: a worker's, or a command's that has too little work to start one. */
 export function createInlineTasks(schemaDir: string): Tasks {
@@ -13,6 +13,6 @@ export function createInlineTasks(schemaDir: string): Tasks {
       const upo = (await import('@ksef-pipeline/ksef/upo')).readUpo(bytes);
       return upo && { ...upo, gzipped: gzipSync(bytes, { level: 1 }) };
     },
-    pack,
+    ...STREAMING_TASKS,
   };
 }

@@ -5,8 +5,11 @@ import type { InvoiceError } from '@ksef-pipeline/ledger/invoices/status';
 import { type EventFields, readEvent } from '../intake/event.ts';
 import type { Input } from '../intake/input.ts';
 
+export type FetchedBody = Uint8Array | { refusal: string };
+
 export interface ChunkRequest {
-  inputs: Input[];
+  /** `fetched` is what the event's `xml_s3` gave. */
+  inputs: (Input & { fetched?: FetchedBody })[];
   rules: Omit<InspectionRules, 'offline'>;
   /** False when the verdicts are all that is wanted. */
   keepBodies: boolean;
@@ -18,6 +21,8 @@ export interface InspectedInput {
   facts: Partial<InvoiceFacts>;
   error: InvoiceError | null;
   hash: string;
+  /** An `xml_s3` that was not fetched. The input is invalid unless it is inspected again with that. */
+  unfetched: string | undefined;
   /** Whose credentials send it; empty if an invalid input does not say. */
   context: string;
   /** Where its body is: the invoice, or the input itself when that holds none. */
@@ -43,7 +48,7 @@ interface Bodies {
 export function inspectChunk(inspector: Inspector, request: ChunkRequest): InspectedChunk {
   const byContext = new Map<string, Bodies>();
   const inputs = request.inputs.map((input) => {
-    const { bytes, fields, facts, error, hash } = inspectInput(inspector, input, request.rules);
+    const { bytes, fields, facts, error, hash, unfetched } = inspectInput(inspector, input, request.rules);
     const context = fields.context ?? facts.issuerNip ?? '';
     // Invalid inputs stay in the ledger for longer, and must not keep their neighbours there.
     const owner = error ? '' : context;
@@ -52,7 +57,7 @@ export function inspectChunk(inspector: Inspector, request: ChunkRequest): Inspe
     const offset = segment.size;
     segment.bodies.push(bytes);
     segment.size += bytes.length;
-    return { fields, facts, error, hash, context, segment: segment.index, offset, size: bytes.length };
+    return { fields, facts, error, hash, unfetched, context, segment: segment.index, offset, size: bytes.length };
   });
   const segments = (request.keepBodies ? [...byContext.values()] : []).map(({ bodies, size }) => {
     // Copied, because zlib's result may be a small view of a large buffer, which would all be cloned.
@@ -63,16 +68,22 @@ export function inspectChunk(inspector: Inspector, request: ChunkRequest): Inspe
 
 const GZIP = { level: 2 };
 
-type Verdict = Pick<InspectedInput, 'fields' | 'facts' | 'error' | 'hash'> & { bytes: Uint8Array };
+type Verdict = Pick<InspectedInput, 'fields' | 'facts' | 'error' | 'hash'> & { bytes: Uint8Array; unfetched?: string };
 
-function inspectInput(inspector: Inspector, input: Input, rules: ChunkRequest['rules']): Verdict {
+function inspectInput(
+  inspector: Inspector,
+  input: ChunkRequest['inputs'][number],
+  rules: ChunkRequest['rules'],
+): Verdict {
   const event = readEvent(input);
   if (event.kind === 'bad') return unreadable(input, event.fields, event.code, event.message);
-  if (!('bytes' in event.body)) {
+  if ('s3Url' in event.body && !input.fetched) {
     const message = 'xml_s3 is not enabled here. Put the invoice in xml or xml_base64.';
-    return unreadable(input, event.fields, 'bad_event', message);
+    return { ...unreadable(input, event.fields, 'bad_event', message), unfetched: event.body.s3Url };
   }
-  const inspection = inspector(event.body.bytes, { ...rules, offline: event.fields.offline });
+  const body = 'bytes' in event.body ? event.body.bytes : (input.fetched as FetchedBody);
+  if ('refusal' in body) return unreadable(input, event.fields, 'bad_event', body.refusal);
+  const inspection = inspector(body, { ...rules, offline: event.fields.offline });
   const error = inspection.kind === 'invalid' ? inspection.defect : null;
   return { fields: event.fields, facts: inspection.facts, error, hash: inspection.hash, bytes: inspection.bytes };
 }

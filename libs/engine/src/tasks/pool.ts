@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { Piscina } from 'piscina';
 import type { ChunkRequest } from './inspect-chunk.ts';
-import { pack, type Tasks } from './tasks.ts';
+import { STREAMING_TASKS, type Tasks } from './tasks.ts';
 
 export interface PoolOptions {
   workerUrl: URL;
@@ -44,7 +44,7 @@ export function createTaskPool(options: PoolOptions): TaskPool {
       return poolFor(urgent).run(moved, { name: 'inspect', transferList: [buffer] as never });
     },
     readUpo: (bytes) => poolFor(false).run(bytes, { name: 'readUpo' }),
-    pack,
+    ...STREAMING_TASKS,
     async close() {
       await Promise.all([...pools.values()].map((pool) => pool.destroy()));
     },

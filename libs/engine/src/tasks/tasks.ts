@@ -1,3 +1,4 @@
+import { certificateUrl } from '@ksef-pipeline/invoice/qr-links';
 import type { UpoEntry } from '@ksef-pipeline/ksef/ksef';
 import type { buildPackage } from '@ksef-pipeline/ksef/package';
 import type { ChunkRequest, InspectedChunk } from './inspect-chunk.ts';
@@ -16,8 +17,11 @@ export interface Tasks {
   inspect(request: ChunkRequest, urgent: boolean): Promise<InspectedChunk>;
   readUpo(bytes: Uint8Array): Promise<ReadUpo | undefined>;
   pack: typeof buildPackage;
+  certificateUrl: typeof certificateUrl;
 }
 
-export const pack: Tasks['pack'] = async (files, options) => {
-  return (await import('@ksef-pipeline/ksef/package')).buildPackage(files, options);
+/** These need no worker: their heavy part runs in Node's own thread pool. */
+export const STREAMING_TASKS: Pick<Tasks, 'pack' | 'certificateUrl'> = {
+  pack: async (files, options) => (await import('@ksef-pipeline/ksef/package')).buildPackage(files, options),
+  certificateUrl,
 };

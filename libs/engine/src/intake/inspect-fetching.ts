@@ -1,0 +1,23 @@
+import pLimit from 'p-limit';
+import type { Core } from '../setup.ts';
+import type { ChunkRequest, InspectedChunk } from '../tasks/inspect-chunk.ts';
+
+const FETCHES_AT_ONCE = 4;
+
+/** Inspects a chunk, and then the invoices that its events only point to: a few at a time, since they are large. */
+export async function inspectFetching(
+  { tasks, fetchBody }: Pick<Core, 'tasks' | 'fetchBody'>,
+  request: ChunkRequest,
+  urgent: boolean,
+): Promise<InspectedChunk> {
+  const chunk = await tasks.inspect(request, urgent);
+  if (!fetchBody || !chunk.inputs.some((input) => input.unfetched)) return chunk;
+  await pLimit(FETCHES_AT_ONCE).map(request.inputs, async (input, index) => {
+    const url = chunk.inputs[index]?.unfetched;
+    if (url === undefined) return;
+    const alone = await tasks.inspect({ ...request, inputs: [{ ...input, fetched: await fetchBody(url) }] }, urgent);
+    for (const found of alone.inputs) chunk.inputs[index] = { ...found, segment: chunk.segments.length };
+    chunk.segments.push(...alone.segments);
+  });
+  return chunk;
+}
