@@ -14,6 +14,9 @@ export interface ContextBudget extends Budget {
 
 /** A long wait is checked again this often, since KSeF may raise the limit meanwhile. */
 const RECHECK_MS = 30_000;
+const START_WITHIN_MS = 10_000;
+
+type Taken = Place & { atMs: number };
 
 export function rateOf(limits: Limits, group: string): RateLimit {
   const [name = group] = group.split(':');
@@ -69,7 +72,7 @@ export class Budgets {
       const place = await line.turn(async () => {
         if (this.#clock.nowMs() < line.fullUntilMs) return undefined;
         const taken = await this.#ledger.write((tx) => this.#tryTake(tx, counter, rateOf(limits(), counter.group)));
-        if (typeof taken !== 'number') return taken;
+        if (typeof taken !== 'number') return this.#unlessStale(taken);
         line.fullUntilMs = this.#clock.nowMs() + Math.min(taken, RECHECK_MS);
         return undefined;
       });
@@ -79,12 +82,19 @@ export class Budgets {
     }
   }
 
-  async #tryTake(tx: Tx, counter: Counter, limit: RateLimit): Promise<Place | number> {
+  async #tryTake(tx: Tx, counter: Counter, limit: RateLimit): Promise<Taken | number> {
     const waitMs = await this.#waitMs(tx, counter, limit);
     if (waitMs > 0) return waitMs;
     const id = randomUUID();
-    await addCall(tx, counter, id, tx.nowMs + CALL_TIMEOUT_MS);
-    return { finish: () => void this.#finished.set(id, this.#clock.nowMs()) };
+    await addCall(tx, counter, id, tx.nowMs + START_WITHIN_MS + CALL_TIMEOUT_MS);
+    return { atMs: tx.nowMs - tx.clockOffsetMs, finish: () => void this.#finished.set(id, this.#clock.nowMs()) };
+  }
+
+  /** A process that was suspended meanwhile would arrive later than the ledger has been told. */
+  #unlessStale(place: Taken): Place | undefined {
+    if (this.#clock.nowMs() - place.atMs < START_WITHIN_MS) return place;
+    place.finish();
+    return undefined;
   }
 
   async #waitMs(tx: Tx, counter: Counter, limit: RateLimit): Promise<number> {
