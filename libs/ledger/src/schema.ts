@@ -1,4 +1,5 @@
 import type { InvoiceStatus } from './invoices/status.ts';
+import type { DownloadTables } from './migrations/005-downloads.ts';
 
 export type Flag = 0 | 1;
 export type Lane = 'batch' | 'online';
@@ -119,7 +120,7 @@ export interface ContextRow {
   limits_at_ms: number | null;
 }
 
-export interface Schema {
+export interface Schema extends DownloadTables {
   meta: { name: string; value: string };
   invoices: InvoiceRow;
   /** Bodies of the invoices recorded together, concatenated and gzipped. */
