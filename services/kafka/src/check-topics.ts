@@ -1,6 +1,7 @@
-import kafkajs, { type Admin } from 'kafkajs';
+import kafkajs, { type Admin, type Cluster } from 'kafkajs';
 import type { Logger } from 'pino';
 import { type Connection, withConnection } from './client/connection.ts';
+import { coordinatorOf } from './client/coordinator.ts';
 import { partitionsOf } from './client/offsets.ts';
 import { explain, isBrokerError } from './client/trouble.ts';
 import { consumerGroups, type KafkaSettings } from './settings.ts';
@@ -60,7 +61,7 @@ async function checkAll({ kafka, cluster }: Connection, settings: KafkaSettings)
     if (topic) await checkTopic(topic, () => [], false);
   }
   for (const { id } of consumerGroups(settings)) {
-    findings.push({ subject: `group ${id}`, ...(await judgeGroup(admin, id).catch(failure)) });
+    findings.push({ subject: `group ${id}`, ...(await judgeGroup(admin, cluster, id).catch(failure)) });
   }
   return findings;
 }
@@ -78,7 +79,9 @@ async function configOf(admin: Admin, name: string): Promise<Record<string, stri
   }
 }
 
-async function judgeGroup(admin: Admin, id: string): Promise<Verdict> {
+async function judgeGroup(admin: Admin, cluster: Cluster, id: string): Promise<Verdict> {
+  await cluster.refreshMetadata();
+  await coordinatorOf(cluster, id);
   const [group] = (await admin.describeGroups([id])).groups;
   return { level: 'ok', message: `${group?.members.length ?? 0} members` };
 }

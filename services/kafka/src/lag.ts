@@ -1,6 +1,7 @@
 import type { Cluster } from 'kafkajs';
 import type { Logger } from 'pino';
 import { withConnection } from './client/connection.ts';
+import { coordinatorOf } from './client/coordinator.ts';
 import { committedOffsets, offsetsAt } from './client/offsets.ts';
 import { KafkaFailure } from './client/trouble.ts';
 import { consumerGroups, type KafkaSettings } from './settings.ts';
@@ -34,7 +35,7 @@ async function groupLags(cluster: Cluster, settings: KafkaSettings): Promise<Par
     for (const { name: topic } of group.topics) {
       const ends = await offsetsAt(cluster, topic, 'end');
       if (ends.size === 0) continue;
-      const coordinator = await cluster.findGroupCoordinator({ groupId: group.id });
+      const coordinator = await coordinatorOf(cluster, group.id);
       const committed = await committedOffsets(coordinator, group.id, topic, [...ends.keys()]);
       const firsts = committed.size < ends.size ? await offsetsAt(cluster, topic, 'start') : undefined;
       for (const [partition, end] of [...ends].sort(([a], [b]) => a - b)) {

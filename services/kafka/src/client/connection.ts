@@ -68,7 +68,11 @@ function clusterOf(kafka: Kafka): Cluster {
 
 async function saslOptions(sasl: SaslSettings): Promise<SASLOptions> {
   if (sasl.mechanism !== 'oauthbearer') return { ...sasl, password: await sasl.password() };
-  const oauthBearerProvider = async () => ({ value: await sasl.token(), extensions: sasl.extensions });
+  // Unmarked, kafkajs would take a missing token for a network fault and ask again at once.
+  const refuse = ({ message }: Error): never => {
+    throw Object.assign(new Error(message), { type: 'SASL_AUTHENTICATION_FAILED', retriable: false });
+  };
+  const oauthBearerProvider = async () => ({ value: await sasl.token().catch(refuse), extensions: sasl.extensions });
   return { mechanism: sasl.mechanism, oauthBearerProvider };
 }
 

@@ -1,4 +1,5 @@
 import kafkajs, { type Broker, type Cluster, type GroupMember, type TopicOffsets } from 'kafkajs';
+import { coordinatorOf } from '../client/coordinator.ts';
 import { partitionsOf } from '../client/offsets.ts';
 import { isBrokerError } from '../client/trouble.ts';
 import { assign, type Layout } from './assign.ts';
@@ -41,7 +42,7 @@ export class Member {
   }
 
   async join(cluster: Cluster, topics: string[]): Promise<Generation> {
-    const coordinator = await cluster.findGroupCoordinator({ groupId: this.#groupId });
+    const coordinator = await coordinatorOf(cluster, this.#groupId);
     for (;;) {
       try {
         return await this.#joinOnce(cluster, coordinator, topics);
