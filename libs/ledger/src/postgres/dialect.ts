@@ -1,0 +1,20 @@
+import { sql } from 'kysely';
+import type { Dialect } from '../ledger.ts';
+
+const ARRAY_TYPES = { integer: sql.raw('bigint[]'), text: sql.raw('text[]') };
+
+export const dialect: Dialect = {
+  types: { integer: 'bigint', bytes: 'bytea' },
+  rows(columns, rows) {
+    // The inner select hides the length from the planner. It then takes the list to be short and looks each item up,
+    // where it would otherwise read a whole table whose statistics lag behind its growth.
+    const cells = Object.entries(columns).map(([name, type], index) => {
+      return sql`unnest((select ${rows.map((row) => row[index])}::${ARRAY_TYPES[type]})) as ${sql.raw(name)}`;
+    });
+    return sql`select ${sql.join(cells)}`;
+  },
+  async hasTable(db, name) {
+    const found = sql`select 1 from pg_tables where schemaname = current_schema() and tablename = ${name}`;
+    return (await found.execute(db)).rows.length > 0;
+  },
+};

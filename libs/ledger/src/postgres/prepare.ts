@@ -1,0 +1,53 @@
+import { sql } from 'kysely';
+import { type Ledger, LedgerUnusable, type Sql } from '../ledger.ts';
+
+const VERSION_MIN = 14;
+
+/** Makes the ledger's schema unless it is there: one that an administrator made needs no right to make it. */
+export async function createSchema(ledger: Ledger, schema: string): Promise<void> {
+  const { version, encoding, exists } = await describe(ledger);
+  if (version < VERSION_MIN) throw new LedgerUnusable(`PostgreSQL ${version} is too old. Use ${VERSION_MIN} or later.`);
+  if (encoding !== 'UTF8') {
+    throw new LedgerUnusable(`The database's encoding is ${encoding}. Create it with ENCODING 'UTF8'.`);
+  }
+  if (exists) return;
+  await ledger.write(async (tx) => {
+    try {
+      await sql`create schema if not exists ${sql.id(schema)}`.execute(tx.db);
+    } catch (error) {
+      throw new LedgerUnusable(
+        `The schema ${schema} cannot be made (${(error as Error).message}). ` +
+          `Let the user own the database, or run: CREATE SCHEMA ${schema} AUTHORIZATION the_user`,
+      );
+    }
+  });
+}
+
+/** Gives the columns that migrations added SQLite's order, whatever the database's locale. It is also the fastest. */
+export async function sortTextByBytes(ledger: Ledger): Promise<void> {
+  if ((await localeColumns(ledger)).length === 0) return;
+  await ledger.write(async (tx) => {
+    for (const { name, columns } of await localeColumns(tx)) {
+      const changes = columns.map((column) => sql`alter ${sql.id(column)} type text collate "C"`);
+      await sql`alter table ${sql.id(name)} ${sql.join(changes)}`.execute(tx.db);
+    }
+  });
+}
+
+async function describe({ db }: Sql): Promise<{ version: number; encoding: string; exists: boolean }> {
+  return db
+    .selectNoFrom([
+      sql<number>`current_setting('server_version_num')::integer / 10000`.as('version'),
+      sql<string>`current_setting('server_encoding')`.as('encoding'),
+      sql<boolean>`current_schema() is not null`.as('exists'),
+    ])
+    .executeTakeFirstOrThrow();
+}
+
+async function localeColumns({ db }: Sql): Promise<{ name: string; columns: string[] }[]> {
+  const found = sql<{ name: string; columns: string[] }>`
+    select relname as name, array_agg(attname::text) as columns from pg_class join pg_attribute on attrelid = oid
+    where relnamespace = (select oid from pg_namespace where nspname = current_schema()) and relkind = 'r'
+    and atttypid = 'text'::regtype and attcollation <> '"C"'::regcollation group by relname`;
+  return (await found.execute(db)).rows;
+}
