@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { databaseSettings } from './database.ts';
 import { kafkaSettings } from './kafka.ts';
 import { ksefSettings } from './ksef.ts';
 import { processSettings } from './process.ts';
@@ -11,6 +12,7 @@ export const settingsSchema = z.object({
   sellers: sellersSettings,
   sending: sendingSettings,
   kafka: kafkaSettings,
+  database: databaseSettings,
   process: processSettings,
 });
 
