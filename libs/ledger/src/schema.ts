@@ -1,4 +1,5 @@
 import type { InvoiceStatus } from './invoices/status.ts';
+import type { AccountTables } from './migrations/002-accounts.ts';
 import type { DownloadTables } from './migrations/005-downloads.ts';
 
 export type Flag = 0 | 1;
@@ -120,7 +121,7 @@ export interface ContextRow {
   limits_at_ms: number | null;
 }
 
-export interface Schema extends DownloadTables {
+export interface Schema extends AccountTables, DownloadTables {
   meta: { name: string; value: string };
   invoices: InvoiceRow;
   /** Bodies of the invoices recorded together, concatenated and gzipped. */
