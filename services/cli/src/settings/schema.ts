@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { databaseSettings } from './database.ts';
+import { httpSettings } from './http.ts';
 import { kafkaSettings } from './kafka.ts';
 import { ksefSettings } from './ksef.ts';
 import { processSettings } from './process.ts';
@@ -13,6 +14,7 @@ export const settingsSchema = z.object({
   sending: sendingSettings,
   kafka: kafkaSettings,
   database: databaseSettings,
+  http: httpSettings,
   process: processSettings,
 });
 
