@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { accountsSettings } from './accounts.ts';
 import { databaseSettings } from './database.ts';
 import { httpSettings } from './http.ts';
 import { kafkaSettings } from './kafka.ts';
@@ -15,6 +16,7 @@ export const settingsSchema = z.object({
   kafka: kafkaSettings,
   database: databaseSettings,
   http: httpSettings,
+  accounts: accountsSettings,
   process: processSettings,
 });
 
