@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { accountsSettings } from './accounts.ts';
+import { accountsSettings, quotasSettings } from './accounts.ts';
 import { databaseSettings } from './database.ts';
 import { httpSettings } from './http.ts';
 import { kafkaSettings } from './kafka.ts';
@@ -17,6 +17,7 @@ export const settingsSchema = z.object({
   database: databaseSettings,
   http: httpSettings,
   accounts: accountsSettings,
+  quotas: quotasSettings,
   process: processSettings,
 });
 
