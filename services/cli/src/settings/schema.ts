@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { accountsSettings, quotasSettings } from './accounts.ts';
 import { databaseSettings } from './database.ts';
-import { httpSettings } from './http.ts';
+import { httpSettings, webhooksSettings } from './http.ts';
 import { kafkaSettings } from './kafka.ts';
 import { ksefSettings } from './ksef.ts';
 import { processSettings } from './process.ts';
@@ -18,6 +18,7 @@ export const settingsSchema = z.object({
   http: httpSettings,
   accounts: accountsSettings,
   quotas: quotasSettings,
+  webhooks: webhooksSettings,
   process: processSettings,
 });
 
