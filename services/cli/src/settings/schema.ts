@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { accountsSettings, quotasSettings } from './accounts.ts';
 import { databaseSettings } from './database.ts';
-import { httpSettings, webhooksSettings } from './http.ts';
+import { httpSettings, watchSettings, webhooksSettings } from './http.ts';
 import { kafkaSettings } from './kafka.ts';
 import { ksefSettings } from './ksef.ts';
 import { processSettings } from './process.ts';
@@ -19,6 +19,7 @@ export const settingsSchema = z.object({
   accounts: accountsSettings,
   quotas: quotasSettings,
   webhooks: webhooksSettings,
+  watch: watchSettings,
   process: processSettings,
 });
 
