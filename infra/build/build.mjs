@@ -11,6 +11,9 @@ const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const DIST = join(ROOT, 'dist');
 const STALE_CHUNK_KEPT_MS = 3_600_000;
 
+/** Nearly every command needs these, and Node takes longer to find their hundreds of files than to run them. */
+const INLINED = ['kysely', 'zod'];
+
 /** In the order written, so that a new command never starts an old worker. */
 const ENTRY_POINTS = {
   worker: 'libs/engine/src/tasks/worker.ts',
@@ -29,7 +32,7 @@ async function bundle() {
     entryPoints: ENTRY_POINTS,
     outdir: DIST,
     chunkNames: '[name]-[hash]',
-    external: Object.keys(dependencies),
+    external: Object.keys(dependencies).filter((name) => !INLINED.includes(name)),
     bundle: true,
     splitting: true,
     format: 'esm',

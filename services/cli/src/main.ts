@@ -18,10 +18,13 @@ async function run(args: string[]): Promise<void> {
   await program.parseAsync(args, { from: 'user' });
 }
 
-process.on('uncaughtException', (error) => {
+/** Does not wait for what the failure left behind, such as an open standard input. */
+function fail(error: unknown): void {
   reportFailure(error);
-  process.exit(EXIT_CANNOT_WORK);
-});
+  process.stderr.write('', () => process.exit(EXIT_CANNOT_WORK));
+}
+
+process.on('uncaughtException', fail);
 
 run(process.argv.slice(2)).catch((error: unknown) => {
   if (error instanceof CommanderError) {
@@ -29,6 +32,5 @@ run(process.argv.slice(2)).catch((error: unknown) => {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT_CANNOT_WORK;
     return;
   }
-  reportFailure(error);
-  process.exitCode = EXIT_CANNOT_WORK;
+  fail(error);
 });

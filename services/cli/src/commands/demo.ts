@@ -27,15 +27,15 @@ function countOf(text: string): number {
 }
 
 async function runDemo(options: { count: number; json?: boolean }): Promise<void> {
-  const stopWaiting = stopSignal();
+  const interrupt = stopSignal();
   const startMs = performance.now();
   const outcomes: InputOutcome[] = [];
   if (!options.json) {
     await print(`Sending ${count(options.count)} made-up invoices, a few of them faulty, to a simulated KSeF.\n\n`);
   }
   const checked = await withDemoStage(async ({ engine }, simulator) => {
-    const chunks = demoChunks(options.count, stopWaiting);
-    await submitFiles({ engine, chunks, stopWaiting, report: async (some) => void outcomes.push(...some) });
+    const chunks = demoChunks(options.count, interrupt);
+    await submitFiles({ engine, chunks, interrupt, report: async (some) => void outcomes.push(...some) });
     return audit(outcomes, simulator);
   });
   const invoices: Record<string, number> = {};
@@ -43,7 +43,7 @@ async function runDemo(options: { count: number; json?: boolean }): Promise<void
   const elapsedMs = Math.round(performance.now() - startMs);
   if (options.json) await printJson({ invoices, audit: checked, elapsed_ms: elapsedMs });
   else await print([examples(outcomes), totals(outcomes, invoices, elapsedMs), auditText(checked)].join('\n'));
-  if (!isClean(checked) || stopWaiting.aborted) process.exitCode = EXIT_INPUT_FAILED;
+  if (!isClean(checked) || interrupt.aborted) process.exitCode = EXIT_INPUT_FAILED;
 }
 
 function examples(outcomes: InputOutcome[]): string {

@@ -14,15 +14,13 @@ import type { Settings } from '../settings/schema.ts';
 import { durationMs } from '../settings/values.ts';
 import { stopSignal } from '../stop-signal.ts';
 import { inspectFiles } from '../submit/inspect-files.ts';
-import { submitFiles } from '../submit/submit-files.ts';
+import { HURRIED_DRAIN_MS, submitFiles } from '../submit/submit-files.ts';
 
 interface Options extends InputOptions, ConfigOption {
   dryRun?: boolean;
   timeout?: number;
 }
 
-/** Someone who has stopped waiting wants the prompt back; whatever is cut short resumes at the next run. */
-const HURRIED_DRAIN_MS = 1000;
 const TIMEOUT_MAX_MS = 24 * 86_400_000;
 const TO_GO_ON = 'What was recorded is safe in the ledger: run the same command again, or `serve`, to go on.';
 
@@ -60,8 +58,6 @@ async function submit(paths: string[], options: Options, settings: Settings): Pr
   const { found, skipped } = findFiles(paths);
   const report = new InputReport(options);
   const interrupt = stopSignal();
-  const timeout = options.timeout === undefined ? [] : [AbortSignal.timeout(options.timeout)];
-  const stopWaiting = AbortSignal.any([interrupt, ...timeout]);
   const denials = new Set<string>();
   let unfinished = false;
 
@@ -72,7 +68,8 @@ async function submit(paths: string[], options: Options, settings: Settings): Pr
     await submitFiles({
       engine,
       chunks: readChunks(found, { headers: headersOf(options), signal: interrupt }),
-      stopWaiting,
+      interrupt,
+      timeoutMs: options.timeout,
       report(outcomes) {
         for (const { status, error } of outcomes) {
           if (status === 'held' && error && ACCESS_HOLDS.includes(error.code)) denials.add(printable(error.message));
@@ -81,14 +78,10 @@ async function submit(paths: string[], options: Options, settings: Settings): Pr
         return report.add(outcomes);
       },
     });
-    const cutShort = interrupt.aborted ? ['Interrupted.'] : unfinished ? ['Timed out.'] : [];
-    await report.finish(
-      skipped,
-      cutShort.map((why) => `${why} ${TO_GO_ON}`),
-    );
-    await engine.stop(
-      AbortSignal.timeout(denials.size > 0 || stopWaiting.aborted ? HURRIED_DRAIN_MS : settings.process.drainDeadline),
-    );
+    const cutShort = interrupt.aborted ? 'Interrupted.' : unfinished && 'Timed out.';
+    await report.finish(skipped, cutShort ? [`${cutShort} ${TO_GO_ON}`] : []);
+    const hurried = cutShort || denials.size > 0;
+    await engine.stop(AbortSignal.timeout(hurried ? HURRIED_DRAIN_MS : settings.process.drainDeadline));
   });
 
   if (denials.size > 0) throw new CommandError([...denials, TO_GO_ON].join('\n'));

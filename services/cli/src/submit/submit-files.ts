@@ -1,6 +1,7 @@
 import type { Engine } from '@ksef-pipeline/engine/engine';
 import { DEFAULT_ACCOUNT } from '@ksef-pipeline/engine/intake/input';
 import type { Outcome } from '@ksef-pipeline/engine/outcome/outcome';
+import { childController, untilAborted } from '@ksef-pipeline/engine/timing/signals';
 import { CommandError } from '../failure.ts';
 import type { Chunk } from '../inputs/chunks.ts';
 import { forEachInOrder } from '../inputs/in-order.ts';
@@ -15,11 +16,16 @@ export type InputOutcome = Omit<Outcome, 'id' | 'hash'> & { id: string | null; h
 export interface Submission {
   engine: Engine;
   chunks: AsyncIterable<Chunk>;
-  /** Once it aborts, each recorded input gets its outcome so far. */
-  stopWaiting: AbortSignal;
+  /** Once it aborts nothing more is sent, and each recorded input gets its outcome so far. */
+  interrupt: AbortSignal;
+  /** After this long, each input gets its outcome so far. */
+  timeoutMs?: number;
   /** Is given every input's outcome, in input order. */
   report(outcomes: InputOutcome[]): Promise<void>;
 }
+
+/** Someone who has stopped waiting wants the prompt back; whatever is cut short resumes at the next run. */
+export const HURRIED_DRAIN_MS = 1000;
 
 interface Tally {
   inputs: number;
@@ -28,7 +34,9 @@ interface Tally {
 
 /** Records the inputs, has them sent without waiting for the batch window, and follows each to its outcome. */
 export async function submitFiles(submission: Submission): Promise<void> {
-  const { engine, chunks, stopWaiting, report } = submission;
+  const { engine, chunks, interrupt, timeoutMs, report } = submission;
+  const waiting = childController(interrupt);
+  if (timeoutMs !== undefined) setTimeout(() => waiting.abort(), timeoutMs).unref();
   const queue = new ReceiptQueue();
   const recorded: Tally = { inputs: 0, share: 0 };
   const finished: Tally = { inputs: 0, share: 0 };
@@ -45,20 +53,22 @@ export async function submitFiles(submission: Submission): Promise<void> {
     );
     queue.end();
     // Not sooner, so that each batch fills before the next one starts.
-    await engine.sendNow();
+    if (!interrupt.aborted) await engine.sendNow();
   }
 
   async function followAll(): Promise<void> {
     for await (const chunk of queue) {
-      await report(await outcomesOf(engine, chunk, stopWaiting));
+      await report(await outcomesOf(engine, chunk, waiting.signal));
       advance(finished, chunk);
     }
   }
 
-  await withProgress(
+  const work = withProgress(
     () => progress(recorded, finished),
     () => Promise.all([recordAll(), followAll()]),
   );
+  await untilAborted(work, interrupt);
+  await Promise.all([work, interrupt.aborted && engine.stop(AbortSignal.timeout(HURRIED_DRAIN_MS))]);
 }
 
 async function record(engine: Engine, { items, share }: Chunk): Promise<ReceiptChunk> {
