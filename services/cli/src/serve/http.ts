@@ -1,0 +1,38 @@
+import { createApi } from '@ksef-pipeline/api/api';
+import { childController, untilAborted } from '@ksef-pipeline/engine/timing/signals';
+import { CommandError, messageOf } from '../failure.ts';
+import type { Runtime } from '../runtime.ts';
+import { accountsOf } from '../settings/accounts.ts';
+import type { Part } from './part.ts';
+
+export async function start({ engine, log, settings }: Runtime): Promise<Part> {
+  const { host, port, ...http } = settings.http;
+  const draining = childController();
+  const app = await createApi({
+    engine,
+    accounts: accountsOf(settings),
+    draining: draining.signal,
+    settings: {
+      trustedProxies: http.trustedProxies ?? [],
+      loginExempt: http.loginExempt ?? [],
+      bodyBytesMax: http.maxBodySize,
+      requestTimeoutMs: http.requestTimeout,
+      connectionsMax: http.maxConnections,
+      answersKeptMs: http.idempotencyLifetime,
+    },
+    plugins: [],
+  });
+  const url = await app.listen({ host, port }).catch((error) => {
+    throw new CommandError(
+      `cannot listen on ${host}:${port}: ${messageOf(error)}. Set KSEF_HTTP_PORT or KSEF_HTTP_HOST to one that is free.`,
+    );
+  });
+  log.info({ url }, 'listening');
+  return {
+    stopIntake: async () => draining.abort(),
+    async stop(deadline) {
+      await untilAborted(app.close(), deadline);
+      app.server.closeAllConnections();
+    },
+  };
+}
