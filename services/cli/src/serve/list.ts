@@ -11,4 +11,5 @@ interface ListedPart {
 /** Started in this order, after the engine. */
 export const PARTS: ListedPart[] = [
   { name: 'kafka', wanted: (settings) => settings.kafka.brokers !== undefined, load: () => import('./kafka.ts') },
+  { name: 'http', wanted: () => true, load: () => import('./http.ts') },
 ];
