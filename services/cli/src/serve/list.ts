@@ -12,4 +12,9 @@ interface ListedPart {
 export const PARTS: ListedPart[] = [
   { name: 'kafka', wanted: (settings) => settings.kafka.brokers !== undefined, load: () => import('./kafka.ts') },
   { name: 'http', wanted: () => true, load: () => import('./http.ts') },
+  {
+    name: 'latarnia',
+    wanted: (settings) => settings.ksef.latarniaUrl !== undefined,
+    load: () => import('./latarnia.ts'),
+  },
 ];
