@@ -1,5 +1,6 @@
 import type { InvoiceStatus } from './invoices/status.ts';
 import type { AccountTables } from './migrations/002-accounts.ts';
+import type { ArchiveTables } from './migrations/003-archive.ts';
 import type { DownloadTables } from './migrations/005-downloads.ts';
 
 export type Flag = 0 | 1;
@@ -121,7 +122,7 @@ export interface ContextRow {
   limits_at_ms: number | null;
 }
 
-export interface Schema extends AccountTables, DownloadTables {
+export interface Schema extends ArchiveTables, AccountTables, DownloadTables {
   meta: { name: string; value: string };
   invoices: InvoiceRow;
   /** Bodies of the invoices recorded together, concatenated and gzipped. */
