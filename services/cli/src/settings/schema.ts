@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { accountsSettings, quotasSettings } from './accounts.ts';
+import { archiveSettings } from './archive.ts';
 import { databaseSettings } from './database.ts';
 import { httpSettings, watchSettings, webhooksSettings } from './http.ts';
 import { kafkaSettings } from './kafka.ts';
@@ -20,6 +21,7 @@ export const settingsSchema = z.object({
   quotas: quotasSettings,
   webhooks: webhooksSettings,
   watch: watchSettings,
+  archive: archiveSettings,
   process: processSettings,
 });
 
