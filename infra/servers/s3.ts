@@ -90,7 +90,16 @@ export async function startS3(): Promise<S3Server> {
 async function installed(): Promise<string> {
   if (!existsSync(FOLDER)) {
     const partial = `${FOLDER}.${process.pid}`;
-    await runTool('micromamba', 'micromamba', ['create', '-y', '-q', '-p', partial, '-c', 'conda-forge', 'minio-server']);
+    await runTool('micromamba', 'micromamba', [
+      'create',
+      '-y',
+      '-q',
+      '-p',
+      partial,
+      '-c',
+      'conda-forge',
+      'minio-server',
+    ]);
     // Another run may have finished first.
     await rename(partial, FOLDER).catch(() => rm(partial, { recursive: true }));
   }

@@ -119,7 +119,9 @@ class ArchivedBodies {
   async #blocksOf(id: number): Promise<{ key: string; block: Block }[]> {
     if (this.#session?.id !== id) {
       const files = await readFilesOfSession(this.#from.ledger, id);
-      const blocks = files.flatMap(({ key, blocks }) => (JSON.parse(blocks) as Block[]).map((block) => ({ key, block })));
+      const blocks = files.flatMap(({ key, blocks }) =>
+        (JSON.parse(blocks) as Block[]).map((block) => ({ key, block })),
+      );
       this.#session = { id, blocks: blocks.sort((a, b) => a.block[0] - b.block[0]) };
     }
     return this.#session.blocks;
