@@ -4,10 +4,11 @@ import { readMeta, writeMeta } from './meta.ts';
 import { core } from './migrations/001-core.ts';
 import { accounts } from './migrations/002-accounts.ts';
 import { archive } from './migrations/003-archive.ts';
+import { operators } from './migrations/004-operators.ts';
 import { downloads } from './migrations/005-downloads.ts';
 
 /** Forward only: once released, an entry never changes. The schema's version is the number applied. */
-const MIGRATIONS: ((sql: Sql) => Promise<void>)[] = [core, downloads, accounts, archive];
+const MIGRATIONS: ((sql: Sql) => Promise<void>)[] = [core, downloads, accounts, archive, operators];
 
 /** Brings the schema up to date, and refuses a newer schema or another KSeF environment's ledger. */
 export async function migrate(ledger: Ledger, environment: string): Promise<void> {

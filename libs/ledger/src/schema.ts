@@ -1,6 +1,7 @@
 import type { InvoiceStatus } from './invoices/status.ts';
 import type { AccountTables } from './migrations/002-accounts.ts';
 import type { ArchiveTables } from './migrations/003-archive.ts';
+import type { OperatorTables } from './migrations/004-operators.ts';
 import type { DownloadTables } from './migrations/005-downloads.ts';
 
 export type Flag = 0 | 1;
@@ -122,7 +123,7 @@ export interface ContextRow {
   limits_at_ms: number | null;
 }
 
-export interface Schema extends ArchiveTables, AccountTables, DownloadTables {
+export interface Schema extends OperatorTables, ArchiveTables, AccountTables, DownloadTables {
   meta: { name: string; value: string };
   invoices: InvoiceRow;
   /** Bodies of the invoices recorded together, concatenated and gzipped. */
