@@ -1,7 +1,7 @@
 import type { Outcome } from '@ksef-pipeline/engine/outcome/outcome';
-import { afterAll, beforeAll } from 'vitest';
+import { afterAll, beforeAll, vi } from 'vitest';
 import { type KafkaBroker, startBroker } from '../../../infra/servers/kafka/broker.ts';
-import { readTopic } from './topics.ts';
+import { committed, readTopic } from './topics.ts';
 
 export const TOPIC = 'invoices.issued';
 export const OUTCOME_TOPIC = 'invoices.outcomes';
@@ -20,6 +20,8 @@ export function useBroker() {
   beforeAll(async () => {
     fixture.broker = await startBroker();
     await fixture.broker.createTopics([TOPIC, OUTCOME_TOPIC, DEAD_LETTER_TOPIC], { partitions: 4 });
+    // The broker sets its group coordinator up at the first question, and refuses questions meanwhile.
+    await vi.waitFor(() => committed(fixture.broker, GROUP, TOPIC), 60_000);
   });
   afterAll(() => fixture.broker?.close());
   return fixture;
