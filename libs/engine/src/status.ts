@@ -9,6 +9,7 @@ import type { Sql } from '@ksef-pipeline/ledger/ledger';
 import { countUnsettled, readLiveSessions } from '@ksef-pipeline/ledger/sessions';
 import { rateOf } from './budget/budgets.ts';
 import { storedLimits } from './budget/stored-limits.ts';
+import { isoTime } from './operate/iso-time.ts';
 import { readAnnouncements } from './outcome/announcements.ts';
 import { type OutcomeError, STATUSES, type Status } from './outcome/outcome.ts';
 import { PAUSED } from './outcome/render.ts';
@@ -41,6 +42,15 @@ export interface LedgerStatus {
   sellers: SellerStatus[];
 }
 
+/** Invoices that a hold on their context or session stops, with the status under which they are stored. */
+export interface Stoppage {
+  context: string;
+  by: 'context' | 'session';
+  status: 'queued' | 'sending';
+  count: number;
+  error: OutcomeError;
+}
+
 const SHOWN_GROUPS = [
   'batchSession',
   'invoiceSend',
@@ -71,7 +81,7 @@ export async function readStatus(ledger: Sql, nowMs: number): Promise<LedgerStat
         context: state.context,
         invoices: counts.get(state.context) ?? noCounts(),
         paused: state.paused === 1,
-        hold: state.hold === null ? (state.paused ? PAUSED : null) : JSON.parse(state.hold),
+        hold: holdOf(state),
         outage_since: isoTime(state.outage_since_ms),
         budgets: budgetsOf(state),
       })),
@@ -84,20 +94,34 @@ async function countsByContext(ledger: Sql, contexts: ContextState[]): Promise<M
   for (const { context, status, count } of await readTallies(ledger)) {
     counts.set(context, { ...(counts.get(context) ?? noCounts()), [status]: count });
   }
-  const hold = (context: string, status: Status, most = Number.POSITIVE_INFINITY): void => {
+  for (const { context, status, count } of await readStoppages(ledger, contexts)) {
     const own = counts.get(context) ?? noCounts();
-    const count = Math.min(own[status], most);
-    own[status] -= count;
-    own.held += count;
-  };
-  for (const state of contexts) {
-    if (state.hold !== null || state.paused) hold(state.context, 'queued');
-    if (state.hold !== null) hold(state.context, 'sending');
-  }
-  for (const session of await readLiveSessions(ledger)) {
-    if (session.hold !== null) hold(session.context, 'sending', await countUnsettled(ledger, session.id));
+    const moved = Math.min(own[status], count);
+    own[status] -= moved;
+    own.held += moved;
   }
   return counts;
+}
+
+export async function readStoppages(ledger: Sql, contexts: ContextState[]): Promise<Stoppage[]> {
+  const stoppages: Stoppage[] = [];
+  const holds = new Map(contexts.map(({ context, hold }) => [context, hold]));
+  for (const state of contexts) {
+    const error = holdOf(state);
+    if (error) stoppages.push({ context: state.context, by: 'context', status: 'queued', count: state.queued, error });
+  }
+  for (const { id, context, hold: own } of await readLiveSessions(ledger)) {
+    const hold = own ?? holds.get(context);
+    if (!hold) continue;
+    const count = await countUnsettled(ledger, id);
+    stoppages.push({ context, by: own ? 'session' : 'context', status: 'sending', count, error: JSON.parse(hold) });
+  }
+  return stoppages.filter(({ count }) => count > 0);
+}
+
+function holdOf({ hold, paused }: ContextState): OutcomeError | null {
+  if (hold !== null) return JSON.parse(hold);
+  return paused ? PAUSED : null;
 }
 
 async function budgetReader(ledger: Sql, nowMs: number): Promise<(state: ContextState) => Record<string, BudgetLeft>> {
@@ -132,8 +156,4 @@ async function readDeadlines(ledger: Sql, nowMs: number): Promise<LedgerStatus['
 
 function noCounts(): Counts {
   return Object.fromEntries(STATUSES.map((status) => [status, 0])) as Counts;
-}
-
-function isoTime(ms: number | null | undefined): string | null {
-  return ms === null || ms === undefined ? null : new Date(ms).toISOString();
 }

@@ -1,9 +1,20 @@
 import { sql } from 'kysely';
 import type { Sql } from '../ledger.ts';
 import type { InvoiceRow } from '../schema.ts';
+import type { InvoiceStatus } from './status.ts';
 
-/** Spelled as in the index of owed invoices, or SQLite would not use it. */
+// Each is spelled as in its index, or SQLite would not use that.
 const OWED = sql<boolean>`(settled_at_ms is null and twin_of is null or unresolved = 1)`;
+const OPEN = sql<boolean>`settled_at_ms is null and twin_of is null`;
+const PROBLEM = sql<boolean>`(status = 'held' or unresolved = 1)`;
+
+export interface ProblemCount {
+  status: InvoiceStatus;
+  error_code: string;
+  context: string;
+  count: number;
+  oldest_id: number;
+}
 
 /** Invoices that are waiting, or have failed and are unresolved, by their date of issue. */
 export async function countOwedByDate({ db }: Sql): Promise<{ issue_date: string; count: number }[]> {
@@ -21,12 +32,15 @@ export async function countUnresolved({ db }: Sql): Promise<number> {
   return (await unresolved.select(sql<number>`count(*)`.as('count')).executeTakeFirstOrThrow()).count;
 }
 
-export async function oldestWaiting({ db }: Sql): Promise<Pick<InvoiceRow, 'id' | 'received_at_ms'> | undefined> {
-  // The sum keeps the planner from walking the table in id order, past every accepted invoice.
-  const oldestId = db
-    .selectFrom('invoices')
-    .select(sql<number>`min(id + 0)`.as('id'))
-    .where(OWED)
-    .where('unresolved', '=', 0);
-  return db.selectFrom('invoices').select(['id', 'received_at_ms']).where('id', '=', oldestId).executeTakeFirst();
+export function oldestWaiting({ db }: Sql): Promise<Pick<InvoiceRow, 'id' | 'received_at_ms'> | undefined> {
+  const waiting = db.selectFrom('invoices').select(['id', 'received_at_ms']).where(OPEN);
+  return waiting.orderBy(sql`id + 0`).limit(1).executeTakeFirst();
+}
+
+/** Invoices that are held on their own account, or have failed and are unresolved. */
+export async function countProblems({ db }: Sql): Promise<ProblemCount[]> {
+  const { rows } = await sql<ProblemCount>`
+    select status, error_code, context, count(*) as count, min(id) as oldest_id
+    from invoices where ${PROBLEM} group by status, error_code, context`.execute(db);
+  return rows;
 }

@@ -1,0 +1,111 @@
+import { nextId, updateRows } from '@ksef-pipeline/ledger/bulk';
+import { readContexts } from '@ksef-pipeline/ledger/contexts';
+import { withBodies } from '@ksef-pipeline/ledger/invoices/history';
+import { readRefusedInputs } from '@ksef-pipeline/ledger/invoices/insert';
+import { TallyChanges } from '@ksef-pipeline/ledger/invoices/tallies';
+import type { Tx } from '@ksef-pipeline/ledger/ledger';
+import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
+import { insertSegments, readBodies } from '@ksef-pipeline/ledger/segments';
+import { storedLimits } from '../budget/stored-limits.ts';
+import type { Input } from '../intake/input.ts';
+import { newRow } from '../intake/new-row.ts';
+import { inspectionRules } from '../intake/rules.ts';
+import { certificateLink } from '../online/offline.ts';
+import type { Core } from '../setup.ts';
+import type { InspectedChunk } from '../tasks/inspect-chunk.ts';
+import type { Skips } from './skips.ts';
+
+type Segment = InspectedChunk['segments'][number];
+
+/** By id, what each invalid invoice would be if it arrived now. A valid one comes with the segment of its body. */
+export type Reinspection = Map<number, { row: InvoiceRow; segment: Segment | undefined }>;
+
+/** The columns that an inspection decides. */
+const FOUND = [
+  ...(['client_ref', 'context', 'hash', 'form', 'seller_nip', 'buyer_id', 'kind', 'invoice_number'] as const),
+  ...(['issue_date', 'has_attachment', 'corrects_numbers', 'corrects_hash', 'urgent', 'offline'] as const),
+  ...(['certificate_url', 'body_offset', 'body_size'] as const),
+];
+
+export async function reinspect(core: Core, invalid: InvoiceRow[]): Promise<Reinspection> {
+  const found: Reinspection = new Map();
+  if (invalid.length === 0) return found;
+  const sizes = (await readContexts(core.ledger)).map((state) => storedLimits(state).batch);
+  const rules = inspectionRules(core.clock.nowMs(), core.environment.name === 'production', sizes);
+  for await (const bodies of readBodies(core.ledger, await withBodies(core.ledger, invalid))) {
+    const asked = await inputsOf(core, bodies);
+    const inputs = asked.map(({ input }) => input);
+    const inspected = await core.tasks.inspect({ inputs, rules, keepBodies: true }, false);
+    for (const [index, result] of inspected.inputs.entries()) {
+      const { invoice, input } = asked[index] as (typeof asked)[number];
+      const row = newRow(input, invoice, result);
+      row.certificate_url = row.offline ? ((await certificateLink(core, row)) ?? invoice.certificate_url) : null;
+      found.set(invoice.id, { row, segment: result.error ? undefined : inspected.segments[result.segment] });
+    }
+  }
+  return found;
+}
+
+/** Brings the errors of those still invalid up to date, and gives the others, ready to be admitted. */
+export async function storeReinspected(
+  tx: Tx,
+  invalid: InvoiceRow[],
+  found: Reinspection,
+  skips: Skips,
+): Promise<InvoiceRow[]> {
+  const firstSegmentId = await nextId(tx, 'segments');
+  const segmentIds = new Map<Segment, number>();
+  const tallies = new TallyChanges();
+  const changes: (Partial<InvoiceRow> & { id: number })[] = [];
+  const mended: InvoiceRow[] = [];
+  for (const invoice of skips.sift(invalid, ({ id }) => (found.has(id) ? undefined : 'bad_event'))) {
+    const { row, segment } = found.get(invoice.id) as { row: InvoiceRow; segment: Segment | undefined };
+    if (!segment) {
+      changes.push({ id: invoice.id, error_code: row.error_code, error: row.error });
+      continue;
+    }
+    const segment_id = segmentIds.get(segment) ?? firstSegmentId + segmentIds.size;
+    segmentIds.set(segment, segment_id);
+    const change = { id: invoice.id, segment_id, ...Object.fromEntries(FOUND.map((name) => [name, row[name]])) };
+    changes.push(change);
+    mended.push({ ...invoice, ...change });
+    tallies.add(invoice.context, 'invalid', -1);
+    tallies.add(row.context, 'invalid', 1);
+  }
+  await insertSegments(
+    tx,
+    [...segmentIds].map(([{ rawSize, gzipped }, id]) => ({ id, raw_size: rawSize, bytes: gzipped })),
+  );
+  await updateRows(tx, 'invoices', changes);
+  await tallies.store(tx);
+  return mended;
+}
+
+/** An unreadable event is tried again only if it was kept whole: without its bad header it could pass, and wrongly. */
+async function inputsOf(
+  { ledger }: Core,
+  bodies: { invoice: InvoiceRow; bytes: Uint8Array }[],
+): Promise<{ invoice: InvoiceRow; input: Input }[]> {
+  const unread = bodies.filter(({ invoice }) => invoice.error_code === 'bad_event').map(({ invoice }) => invoice.id);
+  const kept = new Map((await readRefusedInputs(ledger, unread)).map((row) => [row.invoice_id, row]));
+  return bodies.flatMap(({ invoice, bytes }): { invoice: InvoiceRow; input: Input }[] => {
+    const { source } = invoice;
+    if (invoice.error_code !== 'bad_event') {
+      return [{ invoice, input: { value: bytes, format: 'xml', headers: headersOf(invoice), source } }];
+    }
+    const whole = kept.get(invoice.id);
+    if (!whole) return [];
+    return [{ invoice, input: { value: whole.value, format: 'any', headers: JSON.parse(whole.headers), source } }];
+  });
+}
+
+function headersOf(invoice: InvoiceRow): Record<string, string> {
+  return {
+    'ksef-client-ref': invoice.client_ref ?? '',
+    'ksef-urgent': String(invoice.urgent),
+    'ksef-offline': String(invoice.offline),
+    // A context that is merely the seller's NIP may have been a guess from a document that could not be read.
+    'ksef-context': invoice.context === invoice.seller_nip ? '' : invoice.context,
+    'ksef-corrects-hash': invoice.corrects_hash ?? '',
+  };
+}
