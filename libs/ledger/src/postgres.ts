@@ -1,10 +1,10 @@
 import { EventEmitter } from 'node:events';
-import { Kysely, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler } from 'kysely';
+import { Kysely, PostgresAdapter, PostgresIntrospector } from 'kysely';
 import pLimit from 'p-limit';
 import type { Ledger, LedgerClock, Topic } from './ledger.ts';
 import { migrate } from './migrate.ts';
 import { Connections, type Server } from './postgres/connections.ts';
-import { dialect } from './postgres/dialect.ts';
+import { createQueryCompiler, dialect } from './postgres/dialect.ts';
 import { driverOf } from './postgres/driver.ts';
 import { createSchema, sortTextByBytes } from './postgres/prepare.ts';
 import { Signals } from './postgres/signals.ts';
@@ -91,7 +91,7 @@ function kyselyOn(query: Parameters<typeof driverOf>[0]): Kysely<Schema> {
     dialect: {
       createDriver: () => driverOf(query),
       createAdapter: () => new PostgresAdapter(),
-      createQueryCompiler: () => new PostgresQueryCompiler(),
+      createQueryCompiler,
       createIntrospector: (db) => new PostgresIntrospector(db),
     },
   });

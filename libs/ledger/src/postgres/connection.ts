@@ -12,7 +12,6 @@ const SESSION_SETTINGS = {
   enable_seqscan: 'off',
   enable_bitmapscan: 'off',
   enable_mergejoin: 'off',
-  join_collapse_limit: '1',
   jit: 'off',
   max_parallel_workers_per_gather: '0',
   // For a stalled holder of the write lock that no other node may end.

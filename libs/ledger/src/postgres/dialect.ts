@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import { PostgresQueryCompiler, type QueryCompiler, sql } from 'kysely';
 import type { Dialect } from '../ledger.ts';
 
 const ARRAY_TYPES = { integer: sql.raw('bigint[]'), text: sql.raw('text[]') };
@@ -18,3 +18,20 @@ export const dialect: Dialect = {
     return (await found.execute(db)).rows.length > 0;
   },
 };
+
+/** `in` before a `listOf`, as `rows` spells it. Values are parameters, so no user's text can look like this. */
+const IN_LIST = / (not )?in \(select unnest\(\(select (\$\d+::\w+\[\])\)\) as item\)/g;
+
+/**
+ * Turns `in` a list into a comparison with an array. As a subquery the list is joined, which a wrong estimate makes
+ * quadratic; an array is always looked up in an index or in a hash.
+ */
+export function createQueryCompiler(): QueryCompiler {
+  const compiler = new PostgresQueryCompiler();
+  return {
+    compileQuery(node, queryId) {
+      const query = compiler.compileQuery(node, queryId);
+      return { ...query, sql: query.sql.replace(IN_LIST, (_, not, array) => ` ${not ? '<> all' : '= any'}(${array})`) };
+    },
+  };
+}
