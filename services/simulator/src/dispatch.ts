@@ -1,5 +1,6 @@
 import { authorise } from './auth/authorise.ts';
 import { loginRoutes } from './auth/login-routes.ts';
+import { permissionRoutes } from './auth/permission-routes.ts';
 import { controlRoutes } from './control/control-routes.ts';
 import { exportRoutes } from './downloads/export-routes.ts';
 import { queryRoutes } from './downloads/query-routes.ts';
@@ -17,18 +18,23 @@ import { upoRoutes } from './sessions/upo-routes.ts';
 import { checkLink } from './signed-links.ts';
 import type { World } from './world.ts';
 
-const ROUTES = [
+/** KSeF's own, storage links included. */
+export const API_ROUTES = [
   ...onlineRoutes,
   ...batchRoutes,
   ...statusRoutes,
   ...upoRoutes,
   ...loginRoutes,
+  ...permissionRoutes,
   ...limitRoutes,
   ...queryRoutes,
   ...exportRoutes,
-  ...latarniaRoutes,
-  ...controlRoutes,
-].map((route) => ({ route, pattern: new RegExp(`^${route.on.replaceAll('{}', '([^/]+)')}$`) }));
+];
+
+const ROUTES = [...API_ROUTES, ...latarniaRoutes, ...controlRoutes].map((route) => ({
+  route,
+  pattern: new RegExp(`^${route.on.replaceAll('{}', '([^/]+)')}$`),
+}));
 
 export async function dispatch(world: World, request: SimulatorRequest): Promise<SimulatorResult> {
   const call: Call = {

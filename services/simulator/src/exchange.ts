@@ -20,7 +20,7 @@ export interface Reply {
 }
 
 /** The caller hears nothing: the connection breaks, or stays silent until the caller gives up. */
-export interface LostReply {
+interface LostReply {
   lost: 'reset' | 'timeout';
 }
 

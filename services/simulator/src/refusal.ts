@@ -21,7 +21,6 @@ const EXCEPTIONS = {
   21175: 'No such export.',
   21178: 'No such UPO.',
   21180: "The session's status does not allow this.",
-  21181: 'Invalid export request.',
   21182: 'Too many exports in progress.',
   21183: 'The range begins after the high-water mark.',
   21184: 'The session takes no invoices for now.',
@@ -37,7 +36,7 @@ const EXCEPTIONS = {
   21470: 'Unknown or withdrawn public key.',
 } as const;
 
-export type ExceptionCode = keyof typeof EXCEPTIONS;
+type ExceptionCode = keyof typeof EXCEPTIONS;
 
 /** Thrown by a route to answer with an error, in whichever format the caller asked for. */
 export class Refusal extends Error {

@@ -7,7 +7,7 @@ import type { World } from '../world.ts';
 import { type Metadata, metadataOf } from './metadata.ts';
 import type { Filters, QueryResult } from './query.ts';
 
-export interface ExportPart {
+interface ExportPart {
   encrypted: Buffer;
   description: { partSize: number; partHash: string; encryptedPartSize: number; encryptedPartHash: string };
 }

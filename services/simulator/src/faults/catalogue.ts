@@ -50,6 +50,7 @@ const operation = z.enum([
   'login',
   'refresh',
   'public_keys',
+  'permissions',
   'limits',
   'batch_open',
   'upload',

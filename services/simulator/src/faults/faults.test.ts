@@ -1,8 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parseFaultFlag } from '../control/flags.ts';
 import { sha256 } from '../cryptography.ts';
 import { loggedIn } from '../testing/test-caller.ts';
 import { BUYER, testInvoice, testInvoices } from '../testing/test-invoice.ts';
+import { FAULTS } from './catalogue.ts';
 
 async function withFault(name, settings = { count: 1 }, options = {}) {
   const setup = await loggedIn({ accessTokenMs: 86_400_000, ...options });
@@ -152,6 +154,11 @@ test('slow uploads and unknown fields', async () => {
   expect(batch.opened.json).toHaveProperty('addedWithoutNotice');
   expect(batch.opened.headers).toHaveProperty('x-system-warning');
   expect((await batch.uploadPart(0, {}, Buffer.alloc(50))).delayMs).toBe(500);
+});
+
+test('the manual describes every fault in the words of the catalogue', () => {
+  const manual = readFileSync(new URL('../../../../docs/simulator.md', import.meta.url), 'utf8');
+  for (const [name, effect] of Object.entries(FAULTS)) expect(manual).toContain(`| \`${name}\` | ${effect} |`);
 });
 
 test('a flag gives the same settings as an option, and a mistake in it is refused', () => {

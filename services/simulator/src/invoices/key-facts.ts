@@ -71,9 +71,9 @@ export function readKeyFacts(body: Buffer, form: Form): KeyFacts | undefined {
 
 function readFa(text: string, family: 'FA' | 'FA_RR'): Partial<KeyFacts> {
   const { number, date } = NUMBER_AND_DATE[family];
-  const dateAt = text.indexOf(family === 'FA' ? 'KodWaluty>' : 'FakturaRR>');
-  const parties = dateAt < 0 ? text : text.slice(0, dateAt);
-  const particulars = dateAt < 0 ? text : text.slice(dateAt);
+  const particularsAt = text.indexOf(family === 'FA' ? 'KodWaluty>' : 'FakturaRR>');
+  const parties = particularsAt < 0 ? text : text.slice(0, particularsAt);
+  const particulars = particularsAt < 0 ? text : text.slice(particularsAt);
   const thirdParties = TAGS.thirdParty.allIn(parties);
   return {
     sellerNip: shared(TAGS.nip.in(TAGS.seller.in(parties))),

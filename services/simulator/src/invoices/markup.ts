@@ -29,8 +29,11 @@ export class Tag {
 
   allIn(text: string): string[] {
     const contents: string[] = [];
-    for (let at = this.#opening(text, 0); at >= 0; at = this.#opening(text, at + 1)) {
-      contents.push(this.#contentAt(text, at) ?? '');
+    for (let at = this.#opening(text, 0); at >= 0; ) {
+      const content = this.#contentAt(text, at);
+      if (content === undefined) break;
+      contents.push(content);
+      at = this.#opening(text, at + this.#nameEnd.length + content.length);
     }
     return contents;
   }

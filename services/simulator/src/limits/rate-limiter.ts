@@ -23,7 +23,7 @@ export interface Throttled {
   early: number;
 }
 
-export interface MeteredCall {
+interface MeteredCall {
   group: LimitGroup;
   context: string | undefined;
   /** Tells this counter from the others of its group and context. */

@@ -32,6 +32,16 @@ test.each(['TarGz', 'Zip'])('a %s batch is processed when its time has passed', 
   expect((await caller.call(`GET /invoices/ksef/${accepted[0].ksefNumber}`)).body.toString()).toBe(invoices[0]);
 });
 
+test('a whole batch needs no turn of the event loop, so it can run in virtual time', async () => {
+  let hasTurned = false;
+  setImmediate(() => {
+    hasTurned = true;
+  });
+  const { caller, simulator } = await loggedIn();
+  await caller.sendBatch(testInvoices(500));
+  expect([simulator.accepted().length, hasTurned]).toEqual([500, false]);
+});
+
 test('the same seed gives the same references and numbers', async () => {
   const run = async (seed: number) => {
     const { caller, simulator } = await loggedIn({ seed });

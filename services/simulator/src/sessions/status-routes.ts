@@ -35,7 +35,7 @@ function summaryOf(session: Session): object {
 function status(call: AuthorisedCall): Reply {
   const session = sessionOf(call);
   const pages = upoPageLinks(call, session);
-  // KSeF leaves out a count that it has nothing to say about yet.
+  // The counts are optional in the specification, so a client must do without them until there are invoices.
   const counts = session.invoices.length > 0 && {
     invoiceCount: session.invoices.length,
     successfulInvoiceCount: session.acceptedCount,

@@ -42,7 +42,7 @@ function sessionUpo(call: Call, session: Session, number = 0): Reply {
 }
 
 function invoiceUpo({ world }: Call, session: Session, invoice: Invoice | undefined): Reply {
-  if (!invoice || !isStored(invoice) || invoice.delivery.session !== session) {
+  if (!invoice || !isStored(invoice)) {
     throw badRequest(21178, 'The session has no such accepted invoice.');
   }
   return hashedFile(writeUpo(world.registry, session, [invoice]));
@@ -70,9 +70,14 @@ export const upoRoutes: Route[] = [
   apiRoute('GET /v2/sessions/{}/invoices/{}/upo', (call, session, reference) =>
     invoiceUpo(call, session, session.invoices[(childOrdinal(session.reference, 'EE', reference) ?? 0) - 1]),
   ),
-  apiRoute('GET /v2/sessions/{}/invoices/ksef/{}/upo', (call, session, ksefNumber) =>
-    invoiceUpo(call, session, call.world.registry.find(ksefNumber)),
-  ),
+  apiRoute('GET /v2/sessions/{}/invoices/ksef/{}/upo', (call, session, ksefNumber) => {
+    const held = call.world.registry.find(ksefNumber);
+    return invoiceUpo(
+      call,
+      session,
+      held?.delivery.session === session ? session.invoices[held.ordinal - 1] : undefined,
+    );
+  }),
   linkRoute('GET /storage/{}/session-upo/{}', sessionUpo),
   linkRoute('GET /storage/{}/invoice-upo/{}', (call, session, ordinal) =>
     invoiceUpo(call, session, session.invoices[ordinal - 1]),

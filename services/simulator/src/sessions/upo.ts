@@ -7,7 +7,7 @@ import type { Session } from './session.ts';
 const CONTEXT_ELEMENTS = { Nip: 'Nip', InternalId: 'IdWewnetrzny', NipVatUe: 'IdZlozonyVatUE' };
 const PROOF_ELEMENTS = { token: 'NumerReferencyjnyTokenaKSeF', certificate: 'SkrotDokumentuUwierzytelniajacego' };
 
-export interface UpoPage {
+interface UpoPage {
   number: number;
   pageCount: number;
   firstDocument: number;
