@@ -2,6 +2,7 @@ import { summarizeQueues } from '@ksef-pipeline/ledger/invoices/queue';
 import { sealBatch } from '@ksef-pipeline/ledger/sessions';
 import { describeQueue, ONLINE_QUEUE } from '../send/queues.ts';
 import type { Sender } from '../send/sender.ts';
+import type { Alarm } from '../timing/alarm.ts';
 import { backoffMs } from '../timing/backoff.ts';
 import { type Handover, handOver, openBatch, packBatch } from './deliver.ts';
 import { type Plan, planSeal } from './seal-policy.ts';
@@ -21,7 +22,7 @@ export async function planBatches(sender: Sender): Promise<void> {
 
 class Planner {
   readonly #sender: Sender;
-  readonly #alarm;
+  readonly #alarm: Alarm;
   /** With nothing queued any arrival matters; otherwise only one that may fill a batch. */
   #wakeAtCount = 0;
   #uploading = 0;
@@ -48,12 +49,12 @@ class Planner {
     const { access, budget, core, state } = this.#sender;
     if (state().paused || !access.isAvailable || this.#uploading >= UPLOADING_MAX) return this.#rest(NEVER);
     if (core.clock.nowMs() < this.#setbacks.untilMs) return this.#rest(this.#setbacks.untilMs);
-    const plan = await this.#consultPolicy();
-    if ('atMs' in plan) return plan;
-    const { invoicesMax } = this.#sender.limits().batch;
+    if (state().queued === 0) return { atMs: NEVER };
+    // The limits say when a batch is full. Reading them also shows wrong credentials before any window has passed.
     await access.refreshLimits();
     if (!access.isAvailable) return this.#rest(NEVER);
-    if (this.#sender.limits().batch.invoicesMax !== invoicesMax) return { atMs: 0 };
+    const plan = await this.#consultPolicy();
+    if ('atMs' in plan) return plan;
     // Sealing waits for the open's turn, so that all who arrive meanwhile can board.
     const waitMs = await budget.waitMs('batchSession');
     return waitMs > 0 ? this.#rest(core.clock.nowMs() + Math.min(waitMs, 60_000)) : plan;

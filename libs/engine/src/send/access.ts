@@ -66,11 +66,16 @@ export class Access {
     }
   }
 
-  /** Reads KSeF's limits again unless that was done lately. If it fails, the last known ones hold. */
+  /** Reads KSeF's limits again unless that was done lately. If it fails, the last known ones hold, if there are any. */
   async refreshLimits(): Promise<void> {
-    const readAtMs = Math.max(this.#sender.state().limits_at_ms ?? 0, this.#limitsTriedAtMs);
-    if (this.#trouble || this.#sender.core.clock.nowMs() - readAtMs < LIMITS_FRESH_MS) return;
-    this.#observe(await this.#readLimits());
+    const { core, halted, state } = this.#sender;
+    if (core.clock.nowMs() - Math.max(state().limits_at_ms ?? 0, this.#limitsTriedAtMs) < LIMITS_FRESH_MS) return;
+    for (let failures = 1; !this.#trouble && failures <= FAILURES_TO_BREAK; failures++) {
+      const result = await this.#readLimits();
+      this.#observe(result);
+      if (result.kind !== 'unknown' || state().limits !== null || this.#trouble) return;
+      await core.clock.sleep(backoffMs(failures, 100, 1000, core.random), halted);
+    }
   }
 
   async hold(error: InvoiceError): Promise<void> {

@@ -1,0 +1,111 @@
+import { expect, test } from 'vitest';
+import { event, MINUTE_MS, simulate } from './rig.ts';
+
+test('the same bytes are sent once, and each input hears under its own client_ref and key', () =>
+  simulate({}, async (rig) => {
+    const node = await rig.start();
+    const heard = [];
+    await node.engine.subscribe('test', async (entries) => heard.push(...entries.flatMap((entry) => entry.notices)));
+    const xml = rig.xml();
+    const first = await node.send([
+      event({ xml, client_ref: 'a' }),
+      event({ xml, client_ref: 'a' }),
+      event({ xml }, 'aw=='),
+    ]);
+    const later = await node.send([event({ xml, client_ref: 'b' })]);
+    await rig.clock.sleep(1);
+    const { ksefNumber } = rig.simulator.accepted()[0];
+    expect(first[1]).toEqual(first[0]);
+    expect([...first, ...later].map((outcome) => outcome.ksef_number)).toEqual(Array(4).fill(ksefNumber));
+    expect(heard.map(({ outcome, key }) => [outcome.client_ref, key, outcome.ksef_number])).toEqual([
+      ['a', null, ksefNumber],
+      [null, 'aw==', ksefNumber],
+      ['b', null, ksefNumber],
+    ]);
+    expect(rig.simulator.sessions()).toMatchObject([{ invoiceCount: 1 }]);
+    expect((await node.engine.status()).invoices.accepted).toBe(1);
+  }));
+
+test.for([
+  ['duplicate_number', { number: 'A' }, {}],
+  ['client_ref_reused', {}, { client_ref: 'r' }],
+])('a rival is held until the first is final: %s if that is accepted, and sent if not', async ([code, xml, fields]) => {
+  for (const isFirstRejected of [false, true]) {
+    await simulate({}, async (rig) => {
+      const node = await rig.start();
+      const ids = await node.record(rig.inputs(3, fields, xml));
+      const waiting = await node.engine.outcomes(ids);
+      expect(waiting.map(({ status }) => status)).toEqual(['queued', 'held', 'held']);
+      if (isFirstRejected) rig.simulator.setFault('invoice_rejected', { hashes: [waiting[0].hash] });
+      await node.engine.sendNow();
+      const ends = (await node.engine.waitFor(ids)).map(({ status, error }) => error?.code ?? status);
+      expect(ends).toEqual(isFirstRejected ? ['450', 'accepted', code] : ['accepted', code, code]);
+      expect(rig.simulator.duplicatesReceived).toBe(0);
+    });
+  }
+});
+
+test('a failed invoice is unresolved, with a deadline, until a mended one takes its number or client_ref', () =>
+  simulate({}, async (rig) => {
+    const node = await rig.start();
+    const broken = rig.xml({ number: 'A' }).replace('<KodWaluty>PLN', '<KodWaluty>zł');
+    const failed = await node.send([event({ xml: broken }), event({ xml: 'not XML', client_ref: 'r' })]);
+    expect(failed.map(({ error }) => error.code)).toEqual(['schema', 'not_xml']);
+    // 6 January is a holiday.
+    expect(failed[0].deadline).toMatch(/^2027-01-07T2[23]:/);
+    expect((await node.engine.status()).unresolved).toBe(2);
+    await node.send([event({ xml: rig.xml({ number: 'A' }) }), event({ xml: rig.xml(), client_ref: 'r' })]);
+    expect(await node.engine.status()).toMatchObject({ unresolved: 0, invoices: { accepted: 2, invalid: 2 } });
+  }));
+
+test('a local refusal is checked afresh, so tomorrow an invoice of tomorrow goes', () =>
+  simulate({}, async (rig) => {
+    const node = await rig.start();
+    const inputs = rig.inputs(1, {}, { issueDate: '2027-01-06' });
+    expect(await node.send(inputs)).toMatchObject([{ error: { code: 'issue_date_future' } }]);
+    await rig.clock.sleep(24 * 60 * MINUTE_MS);
+    expect(await node.send(inputs)).toMatchObject([{ status: 'accepted' }]);
+  }));
+
+test('invoices dated before the cut-off are held, and go once it is moved', () =>
+  simulate({}, async (rig) => {
+    const strict = await rig.start({ settings: { issuedNotBefore: '2027-01-01' } });
+    const [old, fresh] = await strict.send([...rig.inputs(1, {}, { issueDate: '2026-12-31' }), ...rig.inputs(1)]);
+    expect([old.error.code, fresh.status]).toEqual(['issued_too_early', 'accepted']);
+    await strict.kill();
+    const lenient = await rig.start({ settings: { issuedNotBefore: '2026-12-01' } });
+    expect(await lenient.finals([old.id])).toMatchObject([{ status: 'accepted', invoicing_mode: 'offline' }]);
+  }));
+
+test('a correction that lacks the KSeF number of an original here is held, told the number, and replaced when mended', () =>
+  simulate({}, async (rig) => {
+    const node = await rig.start();
+    const correction = (corrects) =>
+      event({ xml: rig.xml({ number: `K/${corrects.number}`, corrects }), client_ref: `k-${corrects.number}` });
+    const [held, original, foreign] = await node.send([
+      correction({ number: 'A' }),
+      event({ xml: rig.xml({ number: 'A' }) }),
+      correction({ number: 'from before KSeF' }),
+    ]);
+    expect(foreign.status).toBe('accepted');
+    const error = { code: 'correction_reference', details: { original_ksef_number: original.ksef_number } };
+    expect(held).toMatchObject({ status: 'held', error });
+    expect(held.error.message).toContain(original.ksef_number);
+    const mended = await node.send([correction({ number: 'A', ksefNumber: original.ksef_number })]);
+    expect(mended).toMatchObject([{ status: 'accepted' }]);
+    expect(await node.engine.outcomes([held.id])).toMatchObject([{ status: 'cancelled', error: { code: 'replaced' } }]);
+  }));
+
+test('an event may point to its invoice, and a fetch that fails acknowledges nothing', () =>
+  simulate({}, async (rig) => {
+    const bodies = { 's3://bucket/a': Buffer.from(rig.xml()), 's3://bucket/gone': { refusal: 'No such object' } };
+    const fetchBody = async (url) => bodies[url] ?? Promise.reject(new Error('S3 is away'));
+    const node = await rig.start({ setup: { fetchBody } });
+    const outcomes = await node.send([...rig.inputs(1), ...Object.keys(bodies).map((xml_s3) => event({ xml_s3 }))]);
+    expect(outcomes.map(({ status, error }) => error?.message ?? status)).toEqual([
+      'accepted',
+      'accepted',
+      'No such object',
+    ]);
+    await expect(node.record([event({ xml_s3: 's3://bucket/b' })])).rejects.toThrow('S3 is away');
+  }));
