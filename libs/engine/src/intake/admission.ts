@@ -19,6 +19,8 @@ export interface QuotaRefusal {
 
 /** Counts invoices as they are let in, inside the transaction that records them. */
 export interface Quota {
+  /** Why the input's account may not send it at all. Asked before anything is looked up for it. */
+  bar(invoice: InvoiceRow): InvoiceError | undefined;
   open(tx: Tx, invoices: InvoiceRow[]): Promise<QuotaCheck>;
 }
 
@@ -115,7 +117,9 @@ function lose(invoice: InvoiceRow, owner: InvoiceRow, code: 'client_ref_reused' 
   }
   const remedy = byNumber ? 'Give this one a new number, or issue a correction.' : 'Give this one its own client_ref.';
   const message = `Other bytes were accepted under ${what}. ${remedy}`;
-  const details = { original_ksef_number: owner.ksef_number, original_hash: owner.hash };
+  // One who bills in a seller's name must not learn of the invoices that the seller sent itself.
+  const isOwn = owner.context === invoice.context;
+  const details = isOwn ? { original_ksef_number: owner.ksef_number, original_hash: owner.hash } : null;
   return { status: 'conflict', ...unclaimed(invoice), ...errorColumns({ code, message, details }) };
 }
 
@@ -123,7 +127,7 @@ function holdFor(invoice: InvoiceRow, claims: Claims, rules: AdmissionRules, now
   if (rules.issuedNotBefore !== undefined && (invoice.issue_date ?? '') < rules.issuedNotBefore) {
     const message =
       `It is dated ${invoice.issue_date}, before KSEF_ISSUED_NOT_BEFORE (${rules.issuedNotBefore}). ` +
-      'Move that date back, or release it with `replay`.';
+      'Move that date back, or release it with `replay --release`.';
     return { status: 'held', ...errorColumns({ code: ISSUED_TOO_EARLY, message, details: null }) };
   }
   const original = claims.original(invoice);
@@ -133,7 +137,8 @@ function holdFor(invoice: InvoiceRow, claims: Claims, rules: AdmissionRules, now
     `It corrects ${invoice_number} as an invoice issued outside KSeF, but that invoice goes through KSeF. ` +
     (ksef_number
       ? `Send it again with NrKSeF and NrKSeFFaKorygowanej set to ${ksef_number}.`
-      : 'Once the original has its KSeF number, send this one again with that number in NrKSeFFaKorygowanej.');
+      : 'Once the original has its KSeF number, send this one again with that number in NrKSeFFaKorygowanej.') +
+    ' An operator may release it unchanged with `replay --release`.';
   const details = { original_invoice_number: invoice_number, original_ksef_number: ksef_number };
   const hold: Change = { status: 'held', ...errorColumns({ code: CORRECTION_REFERENCE, message, details }) };
   if (ksef_number) return hold;

@@ -1,12 +1,13 @@
 import { nextId, updateRows } from '@ksef-pipeline/ledger/bulk';
 import { resolveReplaced } from '@ksef-pipeline/ledger/invoices/claims';
 import { insertInvoices, insertRefusedInputs } from '@ksef-pipeline/ledger/invoices/insert';
-import { isFailure, isFinal, isNews } from '@ksef-pipeline/ledger/invoices/status';
+import { errorColumns, errorOf, isFailure, isFinal, isNews } from '@ksef-pipeline/ledger/invoices/status';
 import type { Change, Move } from '@ksef-pipeline/ledger/invoices/transition';
 import type { Tx } from '@ksef-pipeline/ledger/ledger';
 import { announceOutcomes } from '@ksef-pipeline/ledger/outbox';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
 import { insertSegments } from '@ksef-pipeline/ledger/segments';
+import { SELLER_NOT_ALLOWED } from '../accounts/account.ts';
 import { stoppedContexts } from '../send/context-holds.ts';
 import type { Core } from '../setup.ts';
 import type { InspectedChunk } from '../tasks/inspect-chunk.ts';
@@ -39,6 +40,14 @@ export async function recordChunk(core: Core, tx: Tx, chunk: Chunk): Promise<Adm
   for (const [index, row] of chunk.rows.entries()) {
     row.id = firstId + index;
     row.received_at_ms = tx.nowMs;
+    const bar = core.quota?.bar(row);
+    // It names no seller from here on, so it can neither find nor replace that seller's invoices.
+    if (bar)
+      Object.assign(
+        row,
+        { status: 'invalid', context: '', seller_nip: null, certificate_url: null },
+        errorColumns(bar),
+      );
   }
   const digests = chunk.rows.map(inputDigest);
   const claims = await loadClaims(tx, chunk.rows, digests);
@@ -75,6 +84,8 @@ async function planChunk(core: Core, tx: Tx, rows: InvoiceRow[], digests: string
   const firstId = rows[0]?.id ?? 0;
 
   function admit(row: InvoiceRow, digest: string): Admission {
+    const bar = row.error_code === SELLER_NOT_ALLOWED && row.channel === 'http' && errorOf(row);
+    if (bar) return { result: 'refused', refusal: { error: bar, retryAtMs: null } };
     const earlier = claims.earlier(row, digest);
     if (earlier) {
       if (row.status === 'invalid') Object.assign(earlier, { error_code: row.error_code, error: row.error });

@@ -1,6 +1,7 @@
 import { HOUR_MS } from '@ksef-pipeline/ksef/rate-window';
 import { pruneCalls } from '@ksef-pipeline/ledger/calls';
 import { readContexts, updateContexts } from '@ksef-pipeline/ledger/contexts';
+import { pruneFlow } from '@ksef-pipeline/ledger/flow';
 import { readHeldSince } from '@ksef-pipeline/ledger/invoices/held';
 import { pruneOutbox } from '@ksef-pipeline/ledger/outbox';
 import { ISSUED_TOO_EARLY } from '../intake/admission.ts';
@@ -33,6 +34,7 @@ export async function keepUp(core: Core, { stopping }: Term): Promise<void> {
   while (!stopping.aborted) {
     await core.ledger.write(async (tx) => {
       await pruneCalls(tx, tx.nowMs - 2 * HOUR_MS);
+      await pruneFlow(tx);
       await pruneOutbox(tx, tx.nowMs - OUTBOX_KEPT_MS);
       const waiting = (await readContexts(tx)).filter((state) => state.queued > 0);
       if (core.role === 'service')

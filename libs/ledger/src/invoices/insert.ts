@@ -1,5 +1,6 @@
 import { insertRows, listOf, slices } from '../bulk.ts';
 import { touchContexts } from '../contexts.ts';
+import { noteArrivals } from '../flow.ts';
 import type { Sql, Tx } from '../ledger.ts';
 import type { InvoiceRow, Schema } from '../schema.ts';
 import { TallyChanges } from './tallies.ts';
@@ -15,6 +16,7 @@ export async function insertInvoices(tx: Tx, rows: InvoiceRow[]): Promise<void> 
     if (row.retry_at_ms !== null) urged.add(row.context);
   }
   await tallies.store(tx);
+  await noteArrivals(tx, rows);
   await touchContexts(tx, [...touched], 'touch');
   await touchContexts(tx, [...urged], 'urge');
 }

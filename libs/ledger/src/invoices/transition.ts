@@ -1,5 +1,6 @@
 import { insertRows, listOf, updateRows } from '../bulk.ts';
 import { touchContexts } from '../contexts.ts';
+import { noteMoves } from '../flow.ts';
 import type { Tx } from '../ledger.ts';
 import { announceOutcomes } from '../outbox.ts';
 import type { InvoiceRow } from '../schema.ts';
@@ -31,6 +32,7 @@ export async function transition(tx: Tx, moves: Move[]): Promise<void> {
   });
   await updateRows(tx, 'invoices', changes);
   await tallies.store(tx);
+  await noteMoves(tx, moves);
   await writeHistory(tx, moves);
 
   const news = changes.filter((change) => isNews(change.status, change.error_code));
