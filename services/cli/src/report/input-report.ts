@@ -21,6 +21,7 @@ export class InputReport {
   readonly #counts = new Map<string, number>();
   /** Shown only if the whole job turns out small. */
   readonly #successes: Verdict[] = [];
+  #errors = 0;
   total = 0;
   failures = 0;
 
@@ -35,7 +36,11 @@ export class InputReport {
       this.#counts.set(verdict.status, (this.#counts.get(verdict.status) ?? 0) + 1);
       if (verdict.status === 'accepted' || verdict.status === 'valid') {
         if (this.total <= SUCCESSES_SHOWN_MAX) this.#successes.push(verdict);
-      } else if (++this.failures <= FAILURES_SHOWN_MAX) shown.push(verdict);
+      } else {
+        this.failures++;
+        // One that is merely on its way has nothing to say but its count.
+        if (verdict.error && ++this.#errors <= FAILURES_SHOWN_MAX) shown.push(verdict);
+      }
     }
     await print(this.#json ? verdicts.map((verdict) => `${JSON.stringify(verdict)}\n`).join('') : verdictLines(shown));
   }
@@ -46,7 +51,7 @@ export class InputReport {
     const headline = `${counted(this.total, 'input')} in ${duration(performance.now() - this.#startMs)}`;
     const summary = [[headline, counts.join(', ')].filter(Boolean).join(': '), ...skippedNote(skipped), ...notes];
     if (this.#json) return void process.stderr.write(`${summary.join('\n')}\n`);
-    const unshown = this.failures - FAILURES_SHOWN_MAX;
+    const unshown = this.#errors - FAILURES_SHOWN_MAX;
     if (unshown > 0) await print(paint('dim', `and ${count(unshown)} more; --json lists every input\n`));
     if (this.total <= SUCCESSES_SHOWN_MAX) await print(verdictLines(this.#successes));
     await print(`${summary.join('\n')}\n`);
