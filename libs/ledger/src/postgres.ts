@@ -6,7 +6,7 @@ import { migrate } from './migrate.ts';
 import { Connections, type Server } from './postgres/connections.ts';
 import { createQueryCompiler, dialect } from './postgres/dialect.ts';
 import { driverOf } from './postgres/driver.ts';
-import { createSchema, sortTextByBytes } from './postgres/prepare.ts';
+import { createSchema, tuneTables } from './postgres/prepare.ts';
 import { Signals } from './postgres/signals.ts';
 import { begin, commit, rollBack } from './postgres/transaction.ts';
 import type { Schema } from './schema.ts';
@@ -78,7 +78,7 @@ export async function openPostgresLedger(options: PostgresOptions): Promise<Ledg
     await signals.start();
     await createSchema(ledger, options.schema);
     await migrate(ledger, options.environment);
-    await sortTextByBytes(ledger);
+    await tuneTables(ledger);
   } catch (error) {
     await ledger.close();
     throw error;

@@ -2,6 +2,9 @@ import { sql } from 'kysely';
 import { type Ledger, LedgerUnusable, type Sql } from '../ledger.ts';
 
 const VERSION_MIN = 14;
+/** Each reader of a queue walks over the entries that have left its index since the last vacuum. */
+const VACUUM_OFTEN = sql`autovacuum_vacuum_scale_factor = 0.02, autovacuum_analyze_scale_factor = 0.02,
+  vacuum_index_cleanup = on`;
 
 /** Makes the ledger's schema unless it is there: one that an administrator made needs no right to make it. */
 export async function createSchema(ledger: Ledger, schema: string): Promise<void> {
@@ -23,13 +26,13 @@ export async function createSchema(ledger: Ledger, schema: string): Promise<void
   });
 }
 
-/** Gives the columns that migrations added SQLite's order, whatever the database's locale. It is also the fastest. */
-export async function sortTextByBytes(ledger: Ledger): Promise<void> {
+/** Gives what migrations have added SQLite's order of text, whatever the database's locale, and frequent vacuums. */
+export async function tuneTables(ledger: Ledger): Promise<void> {
   if ((await localeColumns(ledger)).length === 0) return;
   await ledger.write(async (tx) => {
     for (const { name, columns } of await localeColumns(tx)) {
       const changes = columns.map((column) => sql`alter ${sql.id(column)} type text collate "C"`);
-      await sql`alter table ${sql.id(name)} ${sql.join(changes)}`.execute(tx.db);
+      await sql`alter table ${sql.id(name)} ${sql.join(changes)}, set (${VACUUM_OFTEN})`.execute(tx.db);
     }
   });
 }
