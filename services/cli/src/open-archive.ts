@@ -5,7 +5,7 @@ import { lazyConnection } from '@ksef-pipeline/archive/s3-connection';
 import { inputFetcher } from '@ksef-pipeline/archive/s3-inputs';
 import type { Store } from '@ksef-pipeline/archive/store';
 import type { Transport } from '@ksef-pipeline/ksef/call';
-import { dataDirOf } from './runtime.ts';
+import { dataDirOf } from './open-ledger.ts';
 import type { Settings } from './settings/schema.ts';
 
 /** Above KSeF's 3 MB, so that an invoice just too large is refused by the inspection, which says more. */

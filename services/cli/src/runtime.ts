@@ -1,16 +1,19 @@
 import { join } from 'node:path';
+import type { Store } from '@ksef-pipeline/archive/store';
 import { type Engine, startEngine } from '@ksef-pipeline/engine/engine';
+import { createQuota } from '@ksef-pipeline/engine/quota/quota';
 import type { EngineSettings, Role, Seller } from '@ksef-pipeline/engine/setup';
 import type { Clock, Transport } from '@ksef-pipeline/ksef/call';
 import { systemClock } from '@ksef-pipeline/ksef/system-clock';
 import { createTransport, type ProxySettings } from '@ksef-pipeline/ksef/transport';
 import type { Ledger } from '@ksef-pipeline/ledger/ledger';
-import { openSqliteLedger } from '@ksef-pipeline/ledger/sqlite';
-import envPaths from 'env-paths';
 import type { Logger } from 'pino';
 import { hasCredentials, readCredentials, readOfflineCertificate } from './credentials.ts';
 import { messageOf } from './failure.ts';
 import { createLog } from './log.ts';
+import { bodyFetcher, openArchive } from './open-archive.ts';
+import { dataDirOf, openLedger } from './open-ledger.ts';
+import { accountsOf } from './settings/accounts.ts';
 import type { Settings } from './settings/schema.ts';
 import type { SellerSettings } from './settings/sellers.ts';
 import { openTasks } from './tasks.ts';
@@ -21,6 +24,7 @@ export interface Runtime {
   clock: Clock;
   transport: Transport;
   ledger: Ledger;
+  archive: Store;
   engine: Engine;
 }
 
@@ -29,10 +33,6 @@ export interface RuntimeOptions {
   /** Too little work to be worth a worker thread. */
   small?: boolean;
   proxy?: ProxySettings;
-}
-
-export function dataDirOf({ process, ksef }: Settings): string {
-  return process.dataDir ?? join(envPaths('ksef-pipeline', { suffix: '' }).data, ksef.environment);
 }
 
 /** Opens the ledger and starts the engine for as long as `work` runs. To drain, `work` calls `engine.stop` itself. */
@@ -56,17 +56,13 @@ export async function withRuntime<T>(
     const { name, baseUrl } = settings.ksef;
     const shared = { log, clock, transport, ledger };
     const setup = { tasks, sellers, role, environment: { name, baseUrl }, settings: engineSettings(settings) };
-    const engine = keep(await startEngine({ ...shared, ...setup }));
-    return await work({ ...shared, settings, engine });
+    const intake = { quota: createQuota(accountsOf(settings)), fetchBody: bodyFetcher(settings, transport) };
+    const engine = keep(await startEngine({ ...shared, ...setup, ...intake }));
+    return await work({ ...shared, settings, engine, archive: openArchive(settings, transport) });
   } finally {
     // A failure to close must hide neither the result nor the failure that led here.
     for (const resource of opened) await resource.close().catch((error) => log.error(messageOf(error)));
   }
-}
-
-function openLedger(settings: Settings, clock: Clock): Promise<Ledger> {
-  const path = join(dataDirOf(settings), 'ledger.sqlite');
-  return openSqliteLedger({ path, environment: settings.ksef.environment, clock });
 }
 
 function engineSettings(settings: Settings): EngineSettings {

@@ -27,7 +27,7 @@ export async function core({ db, dialect }: Sql): Promise<void> {
     'create index invoices_ksef_number on invoices (ksef_number) where ksef_number is not null',
     'create index invoices_twin on invoices (twin_of) where twin_of is not null',
     'create index invoices_waiting on invoices (waits_for) where waits_for is not null',
-    'create index invoices_retry on invoices (context, retry_at_ms) where retry_at_ms is not null',
+    'create index invoices_retry on invoices (context, retry_at_ms, id) where retry_at_ms is not null',
     'create index invoices_error on invoices (error_code, status, context) where error_code is not null',
     'create index invoices_unresolved on invoices (issue_date) where unresolved = 1',
     `create index invoices_owed on invoices (issue_date, unresolved, settled_at_ms, twin_of)

@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import type { Command } from 'commander';
 import { hasCredentials } from '../credentials.ts';
 import { messageOf } from '../failure.ts';
-import { dataDirOf, type Runtime, withRuntime } from '../runtime.ts';
+import { ledgerPlace } from '../open-ledger.ts';
+import { type Runtime, withRuntime } from '../runtime.ts';
 import { PARTS } from '../serve/list.ts';
 import type { Part } from '../serve/part.ts';
 import { type ConfigOption, configOption, loadSettings } from '../settings/load.ts';
@@ -12,16 +13,18 @@ import { stopSignal } from '../stop-signal.ts';
 const CLOSING_MS = 3000;
 
 export function define(command: Command): void {
-  command.addOption(configOption()).action(async (options: ConfigOption) => {
+  command.addOption(configOption()).option('--watch <dir>', 'take invoice files from this folder');
+  command.action(async (options: ConfigOption & { watch?: string }) => {
     const stop = stopSignal();
-    await withRuntime(await loadSettings(options), { role: 'service' }, (runtime) => serve(runtime, stop));
+    const variables = options.watch ? { ...process.env, KSEF_WATCH_DIR: options.watch } : process.env;
+    await withRuntime(await loadSettings(options, variables), { role: 'service' }, (runtime) => serve(runtime, stop));
   });
 }
 
 async function serve(runtime: Runtime, stop: AbortSignal): Promise<void> {
   const { settings, log } = runtime;
   const parts = new Map<string, Part>();
-  log.info({ environment: settings.ksef.environment, data_dir: dataDirOf(settings) }, 'starting');
+  log.info({ environment: settings.ksef.environment, ledger: await ledgerPlace(settings) }, 'starting');
   try {
     for (const { name, load } of PARTS.filter(({ wanted }) => wanted(settings))) {
       if (!stop.aborted) parts.set(name, await (await load()).start(runtime));

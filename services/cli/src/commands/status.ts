@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
+import { dataDirOf } from '../open-ledger.ts';
 import { print, printJson } from '../report/output.ts';
 import { statusText } from '../report/status-text.ts';
-import { dataDirOf, withRuntime } from '../runtime.ts';
+import { withRuntime } from '../runtime.ts';
 import { type ConfigOption, configOption, loadSettings } from '../settings/load.ts';
 
 export function define(command: Command): void {
