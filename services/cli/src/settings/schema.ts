@@ -8,6 +8,7 @@ import { ksefSettings } from './ksef.ts';
 import { processSettings } from './process.ts';
 import { sellersSettings } from './sellers.ts';
 import { sendingSettings } from './sending.ts';
+import { syncSettings } from './sync.ts';
 
 /** The one declaration behind the variables, the YAML file and docs/settings.md, in the order of that page. */
 export const settingsSchema = z.object({
@@ -22,6 +23,7 @@ export const settingsSchema = z.object({
   webhooks: webhooksSettings,
   watch: watchSettings,
   archive: archiveSettings,
+  sync: syncSettings,
   process: processSettings,
 });
 
