@@ -3,7 +3,7 @@ import type { Sql } from '../ledger.ts';
 
 /** An invoice that KSeF holds for a context. One between two of our contexts has a row for each. */
 export interface DownloadRow {
-  /** Counts up without gaps, so that a search can go through the table in even slices. */
+  /** Counts up by one, so that a search can go through the table in even slices. */
   id: number;
   context: string;
   ksef_number: string;

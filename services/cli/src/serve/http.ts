@@ -1,6 +1,8 @@
 import { createApi } from '@ksef-pipeline/api/api';
+import { downloadRoutes } from '@ksef-pipeline/api/downloads/routes';
 import { childController, untilAborted } from '@ksef-pipeline/engine/timing/signals';
 import { CommandError, messageOf } from '../failure.ts';
+import { openArchive } from '../open-archive.ts';
 import type { Runtime } from '../runtime.ts';
 import { accountsOf } from '../settings/accounts.ts';
 import type { Part } from './part.ts';
@@ -20,7 +22,7 @@ export async function start({ engine, log, settings }: Runtime): Promise<Part> {
       connectionsMax: http.maxConnections,
       answersKeptMs: http.idempotencyLifetime,
     },
-    plugins: [],
+    plugins: [downloadRoutes({ ledger: engine.core.ledger, archive: openArchive(settings, engine.core.transport) })],
   });
   const url = await app.listen({ host, port }).catch((error) => {
     throw new CommandError(
