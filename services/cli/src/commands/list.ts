@@ -17,4 +17,5 @@ export const COMMANDS: ListedCommand[] = [
   { name: 'qr', summary: "Make an invoice's QR codes, with no ledger or network", load: () => import('./qr.ts') },
   { name: 'simulator', summary: 'Run a stand-in for KSeF', load: () => import('./simulator.ts') },
   { name: 'move-ledger', summary: 'Move the embedded ledger into PostgreSQL', load: () => import('./move-ledger.ts') },
+  { name: 'sync', summary: 'Download new invoices from KSeF', load: () => import('./sync.ts') },
 ];
