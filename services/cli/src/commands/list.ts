@@ -18,4 +18,5 @@ export const COMMANDS: ListedCommand[] = [
   { name: 'simulator', summary: 'Run a stand-in for KSeF', load: () => import('./simulator.ts') },
   { name: 'move-ledger', summary: 'Move the embedded ledger into PostgreSQL', load: () => import('./move-ledger.ts') },
   { name: 'sync', summary: 'Download new invoices from KSeF', load: () => import('./sync.ts') },
+  { name: 'downloads', summary: 'Search, show and save the downloaded invoices', load: () => import('./downloads.ts') },
 ];
