@@ -19,4 +19,5 @@ export const COMMANDS: ListedCommand[] = [
   { name: 'move-ledger', summary: 'Move the embedded ledger into PostgreSQL', load: () => import('./move-ledger.ts') },
   { name: 'sync', summary: 'Download new invoices from KSeF', load: () => import('./sync.ts') },
   { name: 'downloads', summary: 'Search, show and save the downloaded invoices', load: () => import('./downloads.ts') },
+  { name: 'reconcile', summary: 'Compare the ledger with what KSeF holds', load: () => import('./reconcile.ts') },
 ];
