@@ -17,4 +17,9 @@ export const PARTS: ListedPart[] = [
     wanted: (settings) => settings.ksef.latarniaUrl !== undefined,
     load: () => import('./latarnia.ts'),
   },
+  {
+    name: 'sync',
+    wanted: ({ sync }) => sync.every !== undefined || sync.reconcileEvery !== undefined,
+    load: () => import('./sync.ts'),
+  },
 ];
