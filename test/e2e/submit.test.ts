@@ -150,7 +150,7 @@ test('beside `serve`, submit needs no credentials and skips the window; SIGTERM 
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));
-  expect(logs[0]).toMatchObject({ level: 'info', data_dir: seller.env.KSEF_DATA_DIR });
+  expect(logs[0]).toMatchObject({ level: 'info', ledger: join(seller.env.KSEF_DATA_DIR, 'ledger.sqlite') });
   expect(stderr).not.toContain(seller.env.KSEF_TOKEN);
   // Windows has no SIGTERM to catch.
   if (process.platform !== 'win32') expect([status, logs.at(-1).msg]).toEqual([0, 'stopped']);

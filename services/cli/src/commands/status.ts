@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { dataDirOf } from '../open-ledger.ts';
+import { ledgerPlace } from '../open-ledger.ts';
 import { print, printJson } from '../report/output.ts';
 import { statusText } from '../report/status-text.ts';
 import { withRuntime } from '../runtime.ts';
@@ -12,7 +12,7 @@ export function define(command: Command): void {
     .action(async (options: ConfigOption & { json?: boolean }) => {
       const settings = await loadSettings(options);
       const status = await withRuntime(settings, { role: 'reader' }, ({ engine }) => engine.status());
-      const place = { environment: settings.ksef.environment, data_dir: dataDirOf(settings) };
+      const place = { environment: settings.ksef.environment, ledger: await ledgerPlace(settings) };
       await (options.json ? printJson({ ...status, ...place }) : print(statusText(status, place, Date.now())));
     });
 }

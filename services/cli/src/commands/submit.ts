@@ -6,7 +6,7 @@ import { CommandError, EXIT_INPUT_FAILED } from '../failure.ts';
 import { headersOf, type InputOptions, takeInputs } from '../inputs/arguments.ts';
 import { isSmallJob, readChunks } from '../inputs/chunks.ts';
 import { findFiles } from '../inputs/find-files.ts';
-import { dataDirOf } from '../open-ledger.ts';
+import { ledgerPlace } from '../open-ledger.ts';
 import { InputReport } from '../report/input-report.ts';
 import { printable } from '../report/text.ts';
 import { type Runtime, withRuntime } from '../runtime.ts';
@@ -65,7 +65,9 @@ async function submit(paths: string[], options: Options, settings: Settings): Pr
   await withRuntime(settings, { role: 'command', small: isSmallJob(found) }, async (runtime) => {
     const { engine } = runtime;
     await requireSender(runtime);
-    process.stderr.write(`Sending to KSeF (${settings.ksef.environment}); the ledger is in ${dataDirOf(settings)}\n`);
+    process.stderr.write(
+      `Sending to KSeF (${settings.ksef.environment}); the ledger is ${await ledgerPlace(settings)}\n`,
+    );
     await submitFiles({
       engine,
       chunks: readChunks(found, { headers: headersOf(options), signal: interrupt }),

@@ -4,7 +4,7 @@ import { count, counted, duration, paint, printable, table } from './text.ts';
 /** Problems come first. */
 export function statusText(
   status: LedgerStatus,
-  place: { environment: string; data_dir: string },
+  place: { environment: string; ledger: string },
   nowMs: number,
 ): string {
   const { oldest_waiting: oldest, deadlines, sellers } = status;
@@ -15,7 +15,7 @@ export function statusText(
     ...(deadlines.next ? [['Next deadline', `in ${duration(Date.parse(deadlines.next) - nowMs)}`]] : []),
   ];
   return [
-    `KSeF (${place.environment}); the ledger is in ${place.data_dir}\n`,
+    `KSeF (${place.environment}); the ledger is ${place.ledger}\n`,
     problems.map((problem) => `${paint('red', '!')} ${printable(problem)}\n`).join(''),
     table(facts),
     sellersTable(sellers),
