@@ -59,7 +59,8 @@ export function guardAccess(core: Core, accounts: Accounts, loginExempt: string[
     request.caller = await identify(request);
     reply.header('cache-control', 'no-store');
     limitRate(request.caller, reply);
-    if (scope !== 'any' && !request.caller.key.scopes.includes(scope)) {
+    const { scopes } = request.caller.key;
+    if (scope !== 'any' && !scopes.includes(scope) && !(scope === 'read' && scopes.includes('operate'))) {
       throw new ApiError(403, 'forbidden', `This route needs a key with the ${scope} scope.`);
     }
   };

@@ -1,15 +1,19 @@
 import type { Accounts } from '@ksef-pipeline/engine/accounts/account';
+import type { Archive } from '@ksef-pipeline/engine/accounts/live-desk';
 import type { Engine } from '@ksef-pipeline/engine/engine';
-import Fastify, { type FastifyBaseLogger, type FastifyInstance, type FastifyPluginAsync } from 'fastify';
+import Fastify, { type FastifyBaseLogger, type FastifyInstance, type FastifyPluginAsync, LogController } from 'fastify';
 import { guardAccess } from './access.ts';
+import { accountRoutes } from './account-routes.ts';
 import { ApiError, answerError } from './errors.ts';
 import { healthRoutes } from './health-routes.ts';
 import { describeRoutes } from './openapi.ts';
 import type { ApiSettings } from './settings.ts';
+import { webhookRoutes } from './webhook-routes.ts';
 
 export interface ApiOptions {
   engine: Engine;
   accounts: Accounts;
+  archive: Archive;
   settings: ApiSettings;
   /** Once it aborts the node is not ready and takes no invoices, and waiting requests are answered. */
   draining: AbortSignal;
@@ -17,6 +21,7 @@ export interface ApiOptions {
   plugins?: FastifyPluginAsync[];
 }
 
+const PARAMETER_LENGTH_MAX = 256;
 const TIMEOUT_CHECK_EVERY_MS = 1000;
 
 export async function createApi(options: ApiOptions): Promise<FastifyInstance> {
@@ -26,6 +31,8 @@ export async function createApi(options: ApiOptions): Promise<FastifyInstance> {
   app.addHook('onRequest', guardAccess(engine.core, accounts, settings.loginExempt));
   await describeRoutes(app);
   healthRoutes(app, engine.core, draining);
+  accountRoutes(app, options);
+  webhookRoutes(app, engine.core);
   for (const plugin of plugins) app.register(plugin);
   await app.ready();
   return app;
@@ -35,7 +42,7 @@ function createServer(log: FastifyBaseLogger, settings: ApiSettings): FastifyIns
   const { requestTimeoutMs, trustedProxies } = settings;
   const app = Fastify({
     loggerInstance: log,
-    disableRequestLogging: true,
+    logController: new LogController({ disableRequestLogging: true }),
     childLoggerFactory: (logger) => logger,
     trustProxy: trustedProxies.length > 0 ? trustedProxies : false,
     requestTimeout: requestTimeoutMs,
@@ -45,6 +52,8 @@ function createServer(log: FastifyBaseLogger, settings: ApiSettings): FastifyIns
       connectionsCheckingInterval: TIMEOUT_CHECK_EVERY_MS,
     },
     ajv: { customOptions: { removeAdditional: false } },
+    routerOptions: { maxParamLength: PARAMETER_LENGTH_MAX },
+    return503OnClosing: false,
     frameworkErrors: answerError,
   });
   app.server.maxConnections = settings.connectionsMax;

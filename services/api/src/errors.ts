@@ -1,3 +1,4 @@
+import { BadRequest } from '@ksef-pipeline/engine/operate/filter';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 
 export interface ErrorBody {
@@ -33,7 +34,7 @@ export function answerError(error: FastifyError | ApiError, request: FastifyRequ
 
 function explain(error: FastifyError, request: FastifyRequest): ApiError {
   const { statusCode = 500, message } = error;
-  if (error.validation) return new ApiError(422, 'invalid_parameter', `${message}.`);
+  if (error.validation || error instanceof BadRequest) return new ApiError(422, 'invalid_parameter', message);
   if (statusCode === 413) return bodyTooLarge(request);
   if (statusCode === 415) return new ApiError(415, 'unsupported_media_type', 'Send Content-Type: application/json.');
   if (statusCode < 500) return new ApiError(statusCode, 'bad_request', message);

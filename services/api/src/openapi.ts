@@ -1,8 +1,10 @@
 import swagger from '@fastify/swagger';
 import type { FastifyInstance } from 'fastify';
+import { DOCUMENTS, jsonSchemaOf } from './schemas/documents.ts';
 
 /** Describes every route that is added after it, but for those with `schema.hide`. */
 export async function describeRoutes(app: FastifyInstance): Promise<void> {
+  for (const [$id, type] of Object.entries(DOCUMENTS)) app.addSchema({ $id, ...jsonSchemaOf(type) });
   await app.register(swagger, {
     openapi: {
       openapi: '3.1.0',

@@ -32,7 +32,6 @@ export interface SandboxRow {
   kind: string | null;
   invoice_number: string | null;
   ksef_number: string | null;
-  issue_date: string | null;
   error_code: string | null;
   hash: string;
   /** JSON. */
@@ -93,7 +92,7 @@ export async function accounts({ db, dialect }: Sql): Promise<void> {
     ...expiring(
       'sandbox_invoices',
       `id ${integer} primary key, account text not null, status text not null, client_ref text, seller_nip text,
-      kind text, invoice_number text, ksef_number text, issue_date text, error_code text, hash text not null,
+      kind text, invoice_number text, ksef_number text, error_code text, hash text not null,
       outcome text not null, body_base64 text not null`,
     ),
     'create index sandbox_invoices_account on sandbox_invoices (account, id)',

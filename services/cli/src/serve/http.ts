@@ -1,18 +1,20 @@
 import { createApi } from '@ksef-pipeline/api/api';
 import { downloadRoutes } from '@ksef-pipeline/api/downloads/routes';
+import { keepAccounts } from '@ksef-pipeline/engine/accounts/upkeep';
 import { childController, untilAborted } from '@ksef-pipeline/engine/timing/signals';
 import { CommandError, messageOf } from '../failure.ts';
-import { openArchive } from '../open-archive.ts';
 import type { Runtime } from '../runtime.ts';
 import { accountsOf } from '../settings/accounts.ts';
 import type { Part } from './part.ts';
 
-export async function start({ engine, log, settings }: Runtime): Promise<Part> {
+export async function start(runtime: Runtime): Promise<Part> {
+  const { engine, log, settings } = runtime;
   const { host, port, ...http } = settings.http;
   const draining = childController();
   const app = await createApi({
     engine,
     accounts: accountsOf(settings),
+    archive: runtime.archive,
     draining: draining.signal,
     settings: {
       trustedProxies: http.trustedProxies ?? [],
@@ -22,7 +24,7 @@ export async function start({ engine, log, settings }: Runtime): Promise<Part> {
       connectionsMax: http.maxConnections,
       answersKeptMs: http.idempotencyLifetime,
     },
-    plugins: [downloadRoutes({ ledger: engine.core.ledger, archive: openArchive(settings, engine.core.transport) })],
+    plugins: [downloadRoutes({ ledger: engine.core.ledger, archive: runtime.archive })],
   });
   const url = await app.listen({ host, port }).catch((error) => {
     throw new CommandError(
@@ -30,8 +32,12 @@ export async function start({ engine, log, settings }: Runtime): Promise<Part> {
     );
   });
   log.info({ url }, 'listening');
+  const released = keepAccounts(engine, draining.signal);
   return {
-    stopIntake: async () => draining.abort(),
+    stopIntake(deadline) {
+      draining.abort();
+      return untilAborted(released, deadline);
+    },
     async stop(deadline) {
       await untilAborted(app.close(), deadline);
       app.server.closeAllConnections();

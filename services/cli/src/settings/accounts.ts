@@ -2,6 +2,7 @@ import { type Account, type Accounts, BATCH_INVOICES_MAX } from '@ksef-pipeline/
 import { DEFAULT_ACCOUNT } from '@ksef-pipeline/engine/intake/input';
 import { normalizeContext } from '@ksef-pipeline/invoice/context-id';
 import { z } from 'zod';
+import { CommandError } from '../failure.ts';
 import { section, setting } from './declare.ts';
 import { durationMs, integer, oneOf, textList } from './values.ts';
 
@@ -91,7 +92,20 @@ export const quotasSettings = section(
     .prefault({}),
 );
 
-export function accountsOf(settings: { accounts: Account[]; quotas: { dailyLimit?: number } }): Accounts {
+interface Declared {
+  accounts: Account[];
+  quotas: { dailyLimit?: number };
+}
+
+export function accountsOf(settings: Declared): Accounts {
   const all = [account.parse({}), ...settings.accounts];
   return { byName: new Map(all.map((one) => [one.name, one])), dailyLimit: settings.quotas.dailyLimit };
+}
+
+export function accountNamed(settings: Declared, name: string): Account {
+  const { byName } = accountsOf(settings);
+  const named = byName.get(name);
+  if (named) return named;
+  const known = [...byName.keys()].join(', ');
+  throw new CommandError(`there is no account ${name}. Add it to the settings, or use one of: ${known}`);
 }

@@ -1,0 +1,31 @@
+import { type DeliveryFilter, readDeliveries, requeueDeliveries } from '@ksef-pipeline/ledger/accounts/deliveries';
+import type { Core } from '../setup.ts';
+
+export type { DeliveryFilter };
+
+const REQUEUED_AT_ONCE = 300;
+
+export async function listDeliveries({ ledger }: Core, filter: DeliveryFilter, limit: number) {
+  return (await readDeliveries(ledger, filter, limit)).map((row) => ({
+    id: row.id,
+    webhook: row.webhook,
+    state: row.state,
+    attempts: row.attempts,
+    last_result: row.last_result,
+    queued_at: new Date(row.queued_at_ms).toISOString(),
+    next_attempt_at: row.due_at_ms === null ? null : new Date(row.due_at_ms).toISOString(),
+    message: JSON.parse(row.payload) as unknown,
+  }));
+}
+
+/** Makes them due now, under the ids that they had. Says how many there were. */
+export async function redeliver({ ledger }: Core, filter: DeliveryFilter): Promise<number> {
+  let count = 0;
+  for (let before: string | undefined; ; ) {
+    const ids = (await readDeliveries(ledger, { ...filter, before }, REQUEUED_AT_ONCE)).map((row) => row.id);
+    if (ids.length === 0) return count;
+    await ledger.write((tx) => requeueDeliveries(tx, ids));
+    count += ids.length;
+    before = ids.at(-1);
+  }
+}
