@@ -20,4 +20,5 @@ export const COMMANDS: ListedCommand[] = [
   { name: 'sync', summary: 'Download new invoices from KSeF', load: () => import('./sync.ts') },
   { name: 'downloads', summary: 'Search, show and save the downloaded invoices', load: () => import('./downloads.ts') },
   { name: 'reconcile', summary: 'Compare the ledger with what KSeF holds', load: () => import('./reconcile.ts') },
+  { name: 'keys', summary: 'Make, list and revoke API keys', load: () => import('./keys.ts') },
 ];
