@@ -22,4 +22,5 @@ export const PARTS: ListedPart[] = [
     wanted: ({ sync }) => sync.every !== undefined || sync.reconcileEvery !== undefined,
     load: () => import('./sync.ts'),
   },
+  { name: 'webhooks', wanted: (settings) => settings.webhooks.length > 0, load: () => import('./webhooks.ts') },
 ];
