@@ -23,4 +23,5 @@ export const PARTS: ListedPart[] = [
     load: () => import('./sync.ts'),
   },
   { name: 'webhooks', wanted: (settings) => settings.webhooks.length > 0, load: () => import('./webhooks.ts') },
+  { name: 'watch', wanted: (settings) => settings.watch.dir !== undefined, load: () => import('./watch.ts') },
 ];
