@@ -1,0 +1,60 @@
+import { type Purged, purge } from '@ksef-pipeline/engine/archive/purge';
+import { recordAction } from '@ksef-pipeline/engine/operate/action-log';
+import { dayStartMs } from '@ksef-pipeline/engine/sync/calendar';
+import { compactSqlite } from '@ksef-pipeline/ledger/sqlite/maintenance';
+import type { Command } from 'commander';
+import { CommandError, messageOf } from '../failure.ts';
+import { embeddedLedgerPath } from '../open-ledger.ts';
+import { type CommonOptions, commonOptions, operatorName, withReader } from '../operate/options.ts';
+import { counted } from '../report/text.ts';
+import type { Runtime } from '../runtime.ts';
+import { dateOption, sellerOption } from '../storage/options.ts';
+import { report } from '../storage/report.ts';
+
+interface Options extends CommonOptions {
+  before: string;
+  seller?: string;
+  dryRun?: boolean;
+  compact: boolean;
+}
+
+export function define(command: Command): void {
+  commonOptions(command)
+    .requiredOption('--before <date>', 'what ended before this date in Warsaw; it cannot be brought back', dateOption)
+    .option('--seller <nip>', 'only this context', sellerOption)
+    .option('--dry-run', 'count what would be removed, and change nothing')
+    .option('--no-compact', "do not rewrite the embedded ledger's file, which pauses other processes")
+    .action((options: Options) => withReader(options, (runtime) => run(runtime, options)));
+}
+
+async function run({ ledger, archive, settings }: Runtime, options: Options): Promise<void> {
+  const { before, seller, dryRun = false } = options;
+  const purged = await purge({ ledger, archive }, { before, beforeMs: dayStartMs(before), context: seller }, dryRun);
+  const { files_left, ...counts } = purged;
+  if (!dryRun) await ledger.write((tx) => recordAction(tx, operatorName(), 'purge', { before, seller }, counts));
+  const compacts = !dryRun && options.compact && !settings.database.url;
+  if (compacts) compact(embeddedLedgerPath(settings));
+  const result = { dry_run: dryRun, before, ...purged, compacted: compacts };
+  await report(options, result, linesOf(purged, dryRun, compacts), files_left);
+}
+
+function compact(path: string): void {
+  try {
+    compactSqlite(path);
+  } catch (error) {
+    throw new CommandError(
+      `all is purged, but traces remain in ${path}, which could not be rewritten: ${messageOf(error)}. Run this again.`,
+    );
+  }
+}
+
+function linesOf(purged: Purged, dryRun: boolean, compacted: boolean): string[] {
+  const { invoices, downloads, files, kept_unresolved, files_left } = purged;
+  const what = `${counted(invoices, 'invoice')}, ${counted(downloads, 'downloaded invoice')} and ${counted(files, 'archive file')}`;
+  return [
+    dryRun ? `This would remove the content of ${what}. Nothing was changed.` : `Removed the content of ${what}.`,
+    kept_unresolved > 0 && `Kept whole, as waiting or unresolved: ${counted(kept_unresolved, 'invoice')}.`,
+    !dryRun && !compacted && "Traces remain in the database's files until it is vacuumed in full.",
+    files_left.length > 0 && 'These files stay:',
+  ].filter((line) => line !== false);
+}
