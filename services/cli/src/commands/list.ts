@@ -21,4 +21,5 @@ export const COMMANDS: ListedCommand[] = [
   { name: 'downloads', summary: 'Search, show and save the downloaded invoices', load: () => import('./downloads.ts') },
   { name: 'reconcile', summary: 'Compare the ledger with what KSeF holds', load: () => import('./reconcile.ts') },
   { name: 'keys', summary: 'Make, list and revoke API keys', load: () => import('./keys.ts') },
+  { name: 'archive', summary: 'Verify the archive, or rebuild the ledger from it', load: () => import('./archive.ts') },
 ];
