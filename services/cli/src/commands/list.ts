@@ -22,4 +22,5 @@ export const COMMANDS: ListedCommand[] = [
   { name: 'reconcile', summary: 'Compare the ledger with what KSeF holds', load: () => import('./reconcile.ts') },
   { name: 'keys', summary: 'Make, list and revoke API keys', load: () => import('./keys.ts') },
   { name: 'archive', summary: 'Verify the archive, or rebuild the ledger from it', load: () => import('./archive.ts') },
+  { name: 'backup', summary: 'Copy the embedded ledger, even while it is in use', load: () => import('./backup.ts') },
 ];
