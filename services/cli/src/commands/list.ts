@@ -23,4 +23,5 @@ export const COMMANDS: ListedCommand[] = [
   { name: 'keys', summary: 'Make, list and revoke API keys', load: () => import('./keys.ts') },
   { name: 'archive', summary: 'Verify the archive, or rebuild the ledger from it', load: () => import('./archive.ts') },
   { name: 'backup', summary: 'Copy the embedded ledger, even while it is in use', load: () => import('./backup.ts') },
+  { name: 'purge', summary: 'Remove old content from the ledger and the archive', load: () => import('./purge.ts') },
 ];
