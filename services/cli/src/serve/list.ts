@@ -24,4 +24,5 @@ export const PARTS: ListedPart[] = [
   },
   { name: 'webhooks', wanted: (settings) => settings.webhooks.length > 0, load: () => import('./webhooks.ts') },
   { name: 'watch', wanted: (settings) => settings.watch.dir !== undefined, load: () => import('./watch.ts') },
+  { name: 'archive', wanted: () => true, load: () => import('./archive.ts') },
 ];
