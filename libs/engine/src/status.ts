@@ -32,13 +32,24 @@ export interface SellerStatus {
   budgets: Record<string, BudgetLeft>;
 }
 
+/** Of invoices still owed to KSeF. One is at risk in the last 12 hours before its deadline. */
+export interface Deadlines {
+  at_risk: number;
+  overdue: number;
+  next: string | null;
+  /** The latest date of issue among those at risk, and among those overdue. */
+  at_risk_through: string | null;
+  overdue_through: string | null;
+  /** The dates of issue whose deadlines come first. */
+  days: { issue_date: string; deadline: string; count: number }[];
+}
+
 export interface LedgerStatus {
   invoices: Counts;
   /** Failed, and neither replaced nor dismissed. */
   unresolved: number;
   oldest_waiting: { id: string; received_at: string } | null;
-  /** Of invoices still owed to KSeF. One is at risk in the last 12 hours before its deadline. */
-  deadlines: { at_risk: number; overdue: number; next: string | null };
+  deadlines: Deadlines;
   sellers: SellerStatus[];
 }
 
@@ -59,6 +70,7 @@ const SHOWN_GROUPS = [
   'sessionInvoiceList',
   'invoiceDownload',
 ];
+const DAYS_SHOWN = 10;
 const AT_RISK_MS = 12 * HOUR_MS;
 
 export async function readStatus(ledger: Sql, nowMs: number): Promise<LedgerStatus> {
@@ -140,18 +152,26 @@ async function budgetReader(ledger: Sql, nowMs: number): Promise<(state: Context
   };
 }
 
-async function readDeadlines(ledger: Sql, nowMs: number): Promise<LedgerStatus['deadlines']> {
+async function readDeadlines(ledger: Sql, nowMs: number): Promise<Deadlines> {
   const announcements = await readAnnouncements(ledger);
-  const deadlines = { at_risk: 0, overdue: 0 };
-  let nextMs: number | undefined;
-  for (const { issue_date, count } of await countOwedByDate(ledger)) {
-    const deadlineMs = legalDeadlineMs(issue_date, announcements, nowMs);
-    if (deadlineMs === null) continue;
-    if (deadlineMs < nowMs) deadlines.overdue += count;
-    else if (deadlineMs - nowMs < AT_RISK_MS) deadlines.at_risk += count;
-    if (deadlineMs >= nowMs) nextMs = Math.min(nextMs ?? deadlineMs, deadlineMs);
-  }
-  return { ...deadlines, next: isoTime(nextMs) };
+  const days = (await countOwedByDate(ledger))
+    .flatMap((day) => {
+      const deadlineMs = legalDeadlineMs(day.issue_date, announcements, nowMs);
+      return deadlineMs === null ? [] : { ...day, deadlineMs };
+    })
+    .sort((a, b) => a.deadlineMs - b.deadlineMs || (a.issue_date < b.issue_date ? -1 : 1));
+  const overdue = days.filter(({ deadlineMs }) => deadlineMs < nowMs);
+  const ahead = days.slice(overdue.length);
+  const atRisk = ahead.filter(({ deadlineMs }) => deadlineMs - nowMs < AT_RISK_MS);
+  const total = (some: typeof days): number => some.reduce((sum, { count }) => sum + count, 0);
+  return {
+    at_risk: total(atRisk),
+    overdue: total(overdue),
+    next: isoTime(ahead[0]?.deadlineMs),
+    at_risk_through: atRisk.at(-1)?.issue_date ?? null,
+    overdue_through: overdue.at(-1)?.issue_date ?? null,
+    days: days.slice(0, DAYS_SHOWN).map(({ deadlineMs, ...day }) => ({ ...day, deadline: isoTime(deadlineMs) })),
+  };
 }
 
 function noCounts(): Counts {

@@ -1,15 +1,14 @@
 import { extendAction } from '@ksef-pipeline/ledger/actions';
 import { readInvoices } from '@ksef-pipeline/ledger/invoices/claims';
 import { readViews } from '@ksef-pipeline/ledger/invoices/view';
-import type { Sql, Tx } from '@ksef-pipeline/ledger/ledger';
-import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
+import type { Tx } from '@ksef-pipeline/ledger/ledger';
 import type { Status } from '../outcome/outcome.ts';
 import type { Core } from '../setup.ts';
 import { type Actor, recordAction } from './action-log.ts';
 import { BadRequest, type InvoiceFilter } from './filter.ts';
 import { rehearse } from './rehearse.ts';
 import { release, replay, sendAnyway } from './reopen.ts';
-import { matchingIds } from './search.ts';
+import { matchingIds, readBehindTwins } from './search.ts';
 import { type Operation, SKIP_REASONS, type SkipReason, Skips } from './skips.ts';
 import { cancel, dismiss, republish } from './wind-up.ts';
 
@@ -74,13 +73,6 @@ export async function actOnInvoices(
     onDone?.(doneIds.map(String));
   }
   return report;
-}
-
-/** An action on a further input of the same bytes is an action on the invoice itself. */
-async function readBehindTwins(from: Sql, ids: number[]): Promise<InvoiceRow[]> {
-  const inputs = await readInvoices(from, ids);
-  if (inputs.every((input) => input.twin_of === null)) return inputs;
-  return readInvoices(from, [...new Set(inputs.map((input) => input.twin_of ?? input.id))]);
 }
 
 async function addUp(tx: Tx, report: ActionReport, doneIds: number[], skips: Skips): Promise<void> {

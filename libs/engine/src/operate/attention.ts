@@ -1,13 +1,12 @@
-import { expiresAtMs, expiryWarning } from '@ksef-pipeline/ksef/certificate';
 import { readNodes } from '@ksef-pipeline/ledger/leases';
 import type { Ledger } from '@ksef-pipeline/ledger/ledger';
-import { readOutboxLag } from '@ksef-pipeline/ledger/outbox';
 import { readLiveSessions } from '@ksef-pipeline/ledger/sessions';
 import { ACCESS_HOLDS, senderDuty } from '../send/context-holds.ts';
 import type { Core } from '../setup.ts';
 import type { LedgerStatus, SellerStatus } from '../status.ts';
 import { readCertificates } from './certificates.ts';
 import type { InvoiceFilter } from './filter.ts';
+import type { Lag } from './lag.ts';
 import type { ProblemGroup } from './problems.ts';
 import { counted, lasting } from './words.ts';
 
@@ -33,21 +32,27 @@ export const SEVERITIES = ['critical', 'warning', 'notice'] as const;
 
 export type Watcher = Pick<Core, 'ledger' | 'clock' | 'sellers'> & { settings: Pick<Core['settings'], 'freeBytesMin'> };
 
+const QUEUE_PATIENCE_MS = 900_000;
 const OUTAGE_PATIENCE_MS = 1_800_000;
 const SESSION_PATIENCE_MS = 3_600_000;
 const OUTBOX_PATIENCE_MS = 900_000;
 const CERTIFICATE_CRITICAL_MS = 7 * 86_400_000;
 
 /** The gravest first. */
-export async function findConcerns(core: Watcher, status: LedgerStatus, problems: ProblemGroup[]): Promise<Concern[]> {
+export async function findConcerns(
+  core: Watcher,
+  status: LedgerStatus,
+  problems: ProblemGroup[],
+  lag: Lag,
+): Promise<Concern[]> {
   const nowMs = core.clock.nowMs();
   const concerns = [
     ...status.sellers.flatMap((seller) => [...ofHold(seller), ...ofOutage(seller, nowMs), ...ofBlocks(seller)]),
     ...(await ofSenders(core.ledger, status, nowMs)),
-    ...ofDeadlines(status),
+    ...ofDeadlines(status, nowMs),
     ...(await ofSessions(core.ledger, nowMs)),
     ...problems.flatMap(ofProblem),
-    ...(await ofOutbox(core.ledger, nowMs)),
+    ...ofOutbox(lag),
     ...(await ofCertificates(core, nowMs)),
     ...(await ofStorage(core)),
   ];
@@ -101,16 +106,21 @@ async function ofSenders(ledger: Ledger, { sellers }: LedgerStatus, nowMs: numbe
   return [{ kind: 'no_sender', severity: 'critical', title, detail, filter: { status: ['queued', 'sending'] } }];
 }
 
-function ofDeadlines({ deadlines }: LedgerStatus): Concern[] {
+function ofDeadlines({ deadlines, invoices, unresolved, oldest_waiting }: LedgerStatus, nowMs: number): Concern[] {
+  // An invoice that arrives late and is leaving at the usual pace needs nobody.
+  const waitedMs = oldest_waiting ? nowMs - Date.parse(oldest_waiting.received_at) : 0;
+  const isFlowing = unresolved === 0 && invoices.held === 0 && waitedMs < QUEUE_PATIENCE_MS;
   const concerns: Concern[] = [];
   const detail = 'Waiting invoices and unresolved failures are still owed to KSeF. Send, mend or dismiss them.';
-  if (deadlines.overdue > 0) {
+  if (deadlines.overdue_through !== null) {
+    const filter = { owed: true, issued_to: deadlines.overdue_through };
     const title = `${counted(deadlines.overdue, 'invoice')} past the legal deadline`;
-    concerns.push({ kind: 'overdue', severity: 'critical', title, detail });
+    concerns.push({ kind: 'overdue', severity: isFlowing ? 'notice' : 'critical', title, detail, filter });
   }
-  if (deadlines.at_risk > 0) {
+  if (deadlines.at_risk_through !== null) {
+    const filter = { owed: true, issued_to: deadlines.at_risk_through };
     const title = `${counted(deadlines.at_risk, 'invoice')} within 12 hours of the legal deadline, ${deadlines.next}`;
-    concerns.push({ kind: 'at_risk', severity: 'warning', title, detail });
+    concerns.push({ kind: 'at_risk', severity: isFlowing ? 'notice' : 'warning', title, detail, filter });
   }
   return concerns;
 }
@@ -137,25 +147,25 @@ function ofProblem({ status, code, message, count, needs_person, filter, actions
   return [{ kind, severity: 'warning', title: `${counted(count, 'invoice')} ${what}: ${code}`, detail, filter }];
 }
 
-async function ofOutbox(ledger: Ledger, nowMs: number): Promise<Concern[]> {
-  return (await readOutboxLag(ledger)).flatMap(({ name, oldest_at_ms }): Concern[] => {
-    const lagMs = nowMs - (oldest_at_ms ?? nowMs);
-    if (lagMs < OUTBOX_PATIENCE_MS) return [];
-    const title = `Outcomes have waited ${lasting(lagMs)} for ${name}`;
+function ofOutbox({ outbox_seconds }: Lag): Concern[] {
+  return Object.entries(outbox_seconds).flatMap(([name, seconds]): Concern[] => {
+    if (seconds * 1000 < OUTBOX_PATIENCE_MS) return [];
+    const title = `Outcomes have waited ${lasting(seconds * 1000)} for ${name}`;
     const detail = 'They are kept until it takes them. Check that `serve` runs, and read its log for the cause.';
     return [{ kind: 'outbox_lag', severity: 'warning', title, detail }];
   });
 }
 
 async function ofCertificates(core: Watcher, nowMs: number): Promise<Concern[]> {
-  return (await readCertificates(core.sellers, nowMs)).flatMap(({ context: seller, use, certificate }): Concern[] => {
-    const detail = expiryWarning(certificate, nowMs);
-    if (!detail) return [];
-    const leftMs = expiresAtMs(certificate) - nowMs;
-    const title = `The ${use} certificate of ${seller} ${leftMs < 0 ? 'has expired' : `expires in ${lasting(leftMs)}`}`;
-    const severity = leftMs < CERTIFICATE_CRITICAL_MS ? 'critical' : 'warning';
-    return [{ kind: 'certificate', severity, title, detail, seller }];
-  });
+  return (await readCertificates(core.sellers, nowMs)).flatMap(
+    ({ context: seller, use, expiresAtMs, warning }): Concern[] => {
+      if (!warning) return [];
+      const leftMs = expiresAtMs - nowMs;
+      const title = `The ${use} certificate of ${seller} ${leftMs < 0 ? 'has expired' : `expires in ${lasting(leftMs)}`}`;
+      const severity = leftMs < CERTIFICATE_CRITICAL_MS ? 'critical' : 'warning';
+      return [{ kind: 'certificate', severity, title, detail: warning, seller }];
+    },
+  );
 }
 
 async function ofStorage({ ledger, settings }: Watcher): Promise<Concern[]> {

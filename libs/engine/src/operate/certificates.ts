@@ -1,10 +1,12 @@
-import type { X509Certificate } from 'node:crypto';
+import { expiresAtMs, expiryWarning } from '@ksef-pipeline/ksef/certificate';
 import type { Seller } from '../setup.ts';
 
 export interface SellerCertificate {
   context: string;
   use: 'login' | 'offline';
-  certificate: X509Certificate;
+  expiresAtMs: number;
+  /** Given in its last 30 days, and after. */
+  warning: string | undefined;
 }
 
 const REREAD_AFTER_MS = 300_000;
@@ -16,12 +18,12 @@ const lastRead = new WeakMap<Seller[], { atMs: number; certificates: Promise<Sel
 export function readCertificates(sellers: Seller[], nowMs: number): Promise<SellerCertificate[]> {
   const known = lastRead.get(sellers);
   if (known && nowMs - known.atMs < REREAD_AFTER_MS) return known.certificates;
-  const certificates = readAll(sellers);
+  const certificates = readAll(sellers, nowMs);
   lastRead.set(sellers, { atMs: nowMs, certificates });
   return certificates;
 }
 
-async function readAll(sellers: Seller[]): Promise<SellerCertificate[]> {
+async function readAll(sellers: Seller[], nowMs: number): Promise<SellerCertificate[]> {
   const found: SellerCertificate[] = [];
   for (const { context, credentials, offlineCertificate } of sellers) {
     const login = await credentials?.().catch(() => undefined);
@@ -31,7 +33,9 @@ async function readAll(sellers: Seller[]): Promise<SellerCertificate[]> {
     };
     for (const use of ['login', 'offline'] as const) {
       const certificate = pairs[use]?.certificate;
-      if (certificate) found.push({ context: context.value, use, certificate });
+      if (!certificate) continue;
+      const expiry = { expiresAtMs: expiresAtMs(certificate), warning: expiryWarning(certificate, nowMs) };
+      found.push({ context: context.value, use, ...expiry });
     }
   }
   return found;

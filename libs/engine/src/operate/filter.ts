@@ -42,6 +42,7 @@ export const invoiceFilter = z
     unresolved: z
       .union([z.boolean(), z.stringbool()])
       .describe('Only failures that are neither replaced nor dismissed'),
+    owed: z.union([z.boolean(), z.stringbool()]).describe('Only invoices that are waiting or unresolved'),
     seller: text.describe('The context, usually a NIP'),
     batch: text.describe("A batch's id, or KSeF's session reference"),
     account: text,

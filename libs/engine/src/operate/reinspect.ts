@@ -1,21 +1,22 @@
 import { nextId, updateRows } from '@ksef-pipeline/ledger/bulk';
-import { readContexts } from '@ksef-pipeline/ledger/contexts';
 import { withBodies } from '@ksef-pipeline/ledger/invoices/history';
 import { readRefusedInputs } from '@ksef-pipeline/ledger/invoices/insert';
+import { errorColumns } from '@ksef-pipeline/ledger/invoices/status';
 import { TallyChanges } from '@ksef-pipeline/ledger/invoices/tallies';
 import type { Tx } from '@ksef-pipeline/ledger/ledger';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
 import { insertSegments, readBodies } from '@ksef-pipeline/ledger/segments';
-import { storedLimits } from '../budget/stored-limits.ts';
 import type { Input } from '../intake/input.ts';
+import { inspectFetching } from '../intake/inspect-fetching.ts';
 import { newRow } from '../intake/new-row.ts';
-import { inspectionRules } from '../intake/rules.ts';
 import { certificateLink } from '../online/offline.ts';
 import type { Core } from '../setup.ts';
 import type { InspectedChunk } from '../tasks/inspect-chunk.ts';
+import { currentRules } from './current-rules.ts';
 import type { Skips } from './skips.ts';
 
 type Segment = InspectedChunk['segments'][number];
+type Asked = { invoice: InvoiceRow; input: Input };
 
 /** By id, what each invalid invoice would be if it arrived now. A valid one comes with the segment of its body. */
 export type Reinspection = Map<number, { row: InvoiceRow; segment: Segment | undefined }>;
@@ -30,17 +31,18 @@ const FOUND = [
 export async function reinspect(core: Core, invalid: InvoiceRow[]): Promise<Reinspection> {
   const found: Reinspection = new Map();
   if (invalid.length === 0) return found;
-  const sizes = (await readContexts(core.ledger)).map((state) => storedLimits(state).batch);
-  const rules = inspectionRules(core.clock.nowMs(), core.environment.name === 'production', sizes);
+  const rules = await currentRules(core);
   for await (const bodies of readBodies(core.ledger, await withBodies(core.ledger, invalid))) {
     const asked = await inputsOf(core, bodies);
     const inputs = asked.map(({ input }) => input);
-    const inspected = await core.tasks.inspect({ inputs, rules, keepBodies: true }, false);
+    const inspected = await inspectFetching(core, { inputs, rules, keepBodies: true }, false);
     for (const [index, result] of inspected.inputs.entries()) {
-      const { invoice, input } = asked[index] as (typeof asked)[number];
+      const { invoice, input } = asked[index] as Asked;
       const row = newRow(input, invoice, result);
+      const barred = core.quota?.bar(row);
+      if (barred) Object.assign(row, errorColumns(barred));
       row.certificate_url = row.offline ? ((await certificateLink(core, row)) ?? invoice.certificate_url) : null;
-      found.set(invoice.id, { row, segment: result.error ? undefined : inspected.segments[result.segment] });
+      found.set(invoice.id, { row, segment: row.error_code ? undefined : inspected.segments[result.segment] });
     }
   }
   return found;
@@ -81,21 +83,20 @@ export async function storeReinspected(
   return mended;
 }
 
-/** An unreadable event is tried again only if it was kept whole: without its bad header it could pass, and wrongly. */
-async function inputsOf(
-  { ledger }: Core,
-  bodies: { invoice: InvoiceRow; bytes: Uint8Array }[],
-): Promise<{ invoice: InvoiceRow; input: Input }[]> {
-  const unread = bodies.filter(({ invoice }) => invoice.error_code === 'bad_event').map(({ invoice }) => invoice.id);
-  const kept = new Map((await readRefusedInputs(ledger, unread)).map((row) => [row.invoice_id, row]));
-  return bodies.flatMap(({ invoice, bytes }): { invoice: InvoiceRow; input: Input }[] => {
+/**
+ * The record as it arrived, where that was kept, or else its invoice and fields. An unreadable event needs the former:
+ * without its bad header it could pass, and wrongly.
+ */
+async function inputsOf({ ledger }: Core, bodies: { invoice: InvoiceRow; bytes: Uint8Array }[]): Promise<Asked[]> {
+  const ids = bodies.map(({ invoice }) => invoice.id);
+  const kept = new Map((await readRefusedInputs(ledger, ids)).map((row) => [row.invoice_id, row]));
+  return bodies.flatMap(({ invoice, bytes }): Asked[] => {
     const { source } = invoice;
-    if (invoice.error_code !== 'bad_event') {
-      return [{ invoice, input: { value: bytes, format: 'xml', headers: headersOf(invoice), source } }];
-    }
     const whole = kept.get(invoice.id);
-    if (!whole) return [];
-    return [{ invoice, input: { value: whole.value, format: 'any', headers: JSON.parse(whole.headers), source } }];
+    if (whole)
+      return [{ invoice, input: { value: whole.value, format: 'any', headers: JSON.parse(whole.headers), source } }];
+    if (invoice.error_code === 'bad_event') return [];
+    return [{ invoice, input: { value: bytes, format: 'xml', headers: headersOf(invoice), source } }];
   });
 }
 

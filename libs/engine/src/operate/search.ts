@@ -1,6 +1,9 @@
 import { lastId } from '@ksef-pipeline/ledger/bulk';
+import { readInvoices } from '@ksef-pipeline/ledger/invoices/claims';
 import { findInvoiceIds } from '@ksef-pipeline/ledger/invoices/search';
 import type { Criteria } from '@ksef-pipeline/ledger/invoices/search-paths';
+import type { Sql } from '@ksef-pipeline/ledger/ledger';
+import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
 import { readSession } from '@ksef-pipeline/ledger/session-search';
 import type { Outcome } from '../outcome/outcome.ts';
 import { readOutcomes } from '../outcome/render.ts';
@@ -66,6 +69,13 @@ export async function listInvoices(core: Reader, ids: number[]): Promise<ListedI
   }));
 }
 
+/** The rows that hold these inputs' state and bodies, each once: for a twin, the first one with its bytes. */
+export async function readBehindTwins(from: Sql, ids: number[]): Promise<InvoiceRow[]> {
+  const inputs = await readInvoices(from, ids);
+  if (inputs.every((input) => input.twin_of === null)) return inputs;
+  return readInvoices(from, [...new Set(inputs.map((input) => input.twin_of ?? input.id))]);
+}
+
 async function criteriaOf({ ledger, clock }: Reader, filter: InvoiceFilter): Promise<Criteria> {
   const { ids, q, batch, seller, since, until } = filter;
   const idAt = (time: string, edge: 'since' | 'until'): number =>
@@ -80,6 +90,7 @@ async function criteriaOf({ ledger, clock }: Reader, filter: InvoiceFilter): Pro
     statuses: filter.status,
     errorCode: filter.error_code,
     unresolved: filter.unresolved,
+    owed: filter.owed,
     context: seller === undefined ? undefined : contextOf(seller),
     account: filter.account,
     issuedFrom: filter.issued_from,

@@ -17,6 +17,7 @@ export interface Criteria {
   statuses?: InvoiceStatus[] | undefined;
   errorCode?: string | undefined;
   unresolved?: boolean | undefined;
+  owed?: boolean | undefined;
   context?: string | undefined;
   account?: string | undefined;
   issuedFrom?: string | undefined;
@@ -41,8 +42,12 @@ const TWINS: Path = { where: sql`input.twin_of > 0`, id: SORTED_ID };
 export async function pathsFor(from: Sql, criteria: Criteria): Promise<Path[]> {
   const lookUps = lookUpsFor(from, criteria);
   if (lookUps) return lookUps.map((where) => ({ where, id: SORTED_ID }));
-  const { statuses = STATUSES, errorCode, unresolved } = criteria;
-  if (statuses.includes('accepted') && errorCode === undefined && !unresolved) return [widePath(criteria)];
+  const { statuses = STATUSES, errorCode, unresolved, owed, issuedTo } = criteria;
+  if (owed && issuedTo !== undefined) {
+    const isOwed = sql`(input.settled_at_ms is null and input.twin_of is null or input.unresolved = 1)`;
+    return [{ where: sql`${isOwed} and input.issue_date <= ${issuedTo}`, id: SORTED_ID }, TWINS];
+  }
+  if (statuses.includes('accepted') && errorCode === undefined && !unresolved && !owed) return [widePath(criteria)];
   return [troubledPath(criteria), ...(unresolved ? [] : await movingPaths(from, criteria)), TWINS];
 }
 

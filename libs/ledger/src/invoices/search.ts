@@ -48,13 +48,14 @@ function termsOf(from: Sql, criteria: Criteria): RawBuilder<unknown>[] {
   compare('input.issue_date', '>=', criteria.issuedFrom);
   compare('input.issue_date', '<=', criteria.issuedTo);
   compare('invoice.ksef_number', '=', criteria.ksefNumber);
-  const { ids, anyOf, sessionId, statuses, errorCode, unresolved } = criteria;
+  const { ids, anyOf, sessionId, statuses, errorCode, unresolved, owed } = criteria;
   if (ids) terms.push(sql`0 + input.id in ${listOf(from, ids)}`);
   if (anyOf) {
     terms.push(sql`(0 + input.id = ${anyOf.id} or '' || input.client_ref = ${anyOf.text}
       or '' || input.invoice_number = ${anyOf.text} or '' || invoice.ksef_number = ${anyOf.text})`);
   }
   if (sessionId !== undefined) terms.push(sql`0 + invoice.session_id = ${sessionId}`);
+  if (owed) terms.push(sql`(0 + invoice.settled_at_ms is null or 0 + invoice.unresolved = 1)`);
   if (unresolved) terms.push(sql`0 + invoice.unresolved = 1`);
   if (statuses)
     terms.push(sql`case when ${HOLD} is null then invoice.status else 'held' end in (${sql.join(statuses)})`);

@@ -1,49 +1,32 @@
-import type { BudgetLeft, Counts, LedgerStatus, SellerStatus } from '@ksef-pipeline/engine/status';
-import { count, counted, duration, paint, printable, table } from './text.ts';
+import type { Concern } from '@ksef-pipeline/engine/operate/attention';
+import type { Overview } from '@ksef-pipeline/engine/operate/overview';
+import type { BudgetLeft, SellerStatus } from '@ksef-pipeline/engine/status';
+import { countsText } from '../operate/action-text.ts';
+import { count, duration, paint, printable, table } from './text.ts';
+
+const MARKS = { critical: paint('red', '!!'), warning: paint('yellow', ' !'), notice: paint('dim', ' i') };
 
 /** Problems come first. */
-export function statusText(
-  status: LedgerStatus,
-  place: { environment: string; ledger: string },
-  nowMs: number,
-): string {
-  const { oldest_waiting: oldest, deadlines, sellers } = status;
-  const problems = [...ledgerProblems(status), ...sellers.flatMap((seller) => sellerProblems(seller, nowMs))];
+export function statusText(status: Overview, place: { environment: string; ledger: string }, nowMs: number): string {
+  const { oldest_waiting: oldest, deadlines, seconds_to_clear: clearsIn } = status;
   const facts = [
     ['Invoices', countsText(status.invoices)],
     ...(oldest ? [['Oldest waiting', `${oldest.id}, for ${duration(nowMs - Date.parse(oldest.received_at))}`]] : []),
+    ...(clearsIn ? [['Backlog clears', `in about ${duration(clearsIn * 1000)}`]] : []),
     ...(deadlines.next ? [['Next deadline', `in ${duration(Date.parse(deadlines.next) - nowMs)}`]] : []),
   ];
   return [
     `KSeF (${place.environment}); the ledger is ${place.ledger}\n`,
-    problems.map((problem) => `${paint('red', '!')} ${printable(problem)}\n`).join(''),
+    status.concerns.map(concernText).join('') + (status.needs_person ? '' : 'Nothing needs a person.\n'),
     table(facts),
-    sellersTable(sellers),
+    sellersTable(status.sellers),
   ]
     .filter(Boolean)
     .join('\n');
 }
 
-function countsText(counts: Counts): string {
-  const present = Object.entries(counts).filter(([, number]) => number > 0);
-  return present.map(([status, number]) => `${count(number)} ${status}`).join(', ') || 'none';
-}
-
-function ledgerProblems({ deadlines, unresolved }: LedgerStatus): string[] {
-  const problems: [number, string][] = [
-    [deadlines.overdue, 'Past the legal deadline'],
-    [deadlines.at_risk, 'Near the legal deadline'],
-    [unresolved, 'Failed, and still owed to KSeF'],
-  ];
-  return problems.filter(([number]) => number > 0).map(([number, what]) => `${what}: ${counted(number, 'invoice')}`);
-}
-
-function sellerProblems({ context, hold, outage_since, budgets }: SellerStatus, nowMs: number): string[] {
-  const blocks = Object.entries(budgets).flatMap(([group, { blocked_until }]) =>
-    blocked_until ? [`KSeF blocks ${group} for another ${duration(Date.parse(blocked_until) - nowMs)}`] : [],
-  );
-  const outage = outage_since && `KSeF has not answered for ${duration(nowMs - Date.parse(outage_since))}`;
-  return [hold?.message, outage, ...blocks].filter(Boolean).map((problem) => `${context}: ${problem}`);
+function concernText({ severity, title, detail }: Concern): string {
+  return `${MARKS[severity]} ${paint('bold', printable(title))}\n   ${printable(detail)}\n`;
 }
 
 function sellersTable(sellers: SellerStatus[]): string {
