@@ -3,6 +3,7 @@ import { downloadRoutes } from '@ksef-pipeline/api/downloads/routes';
 import { keepAccounts } from '@ksef-pipeline/engine/accounts/upkeep';
 import { childController, untilAborted } from '@ksef-pipeline/engine/timing/signals';
 import { CommandError, messageOf } from '../failure.ts';
+import { metricsOf } from '../operate/metrics-plugin.ts';
 import type { Runtime } from '../runtime.ts';
 import { accountsOf } from '../settings/accounts.ts';
 import type { Part } from './part.ts';
@@ -24,7 +25,7 @@ export async function start(runtime: Runtime): Promise<Part> {
       connectionsMax: http.maxConnections,
       answersKeptMs: http.idempotencyLifetime,
     },
-    plugins: [downloadRoutes({ ledger: engine.core.ledger, archive: runtime.archive })],
+    plugins: [metricsOf(runtime), downloadRoutes({ ledger: engine.core.ledger, archive: runtime.archive })],
   });
   const url = await app.listen({ host, port }).catch((error) => {
     throw new CommandError(
