@@ -25,4 +25,5 @@ export const COMMANDS: ListedCommand[] = [
   { name: 'backup', summary: 'Copy the embedded ledger, even while it is in use', load: () => import('./backup.ts') },
   { name: 'purge', summary: 'Remove old content from the ledger and the archive', load: () => import('./purge.ts') },
   { name: 'invoices', summary: 'List, show, export, cancel and dismiss invoices', load: () => import('./invoices.ts') },
+  { name: 'batches', summary: 'List and show batches', load: () => import('./batches.ts') },
 ];
