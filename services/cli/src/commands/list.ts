@@ -26,4 +26,9 @@ export const COMMANDS: ListedCommand[] = [
   { name: 'purge', summary: 'Remove old content from the ledger and the archive', load: () => import('./purge.ts') },
   { name: 'invoices', summary: 'List, show, export, cancel and dismiss invoices', load: () => import('./invoices.ts') },
   { name: 'batches', summary: 'List and show batches', load: () => import('./batches.ts') },
+  {
+    name: 'replay',
+    summary: 'Run invoices, dead letters, a Kafka range or the archive again',
+    load: () => import('./replay.ts'),
+  },
 ];
