@@ -31,4 +31,5 @@ export const COMMANDS: ListedCommand[] = [
     summary: 'Run invoices, dead letters, a Kafka range or the archive again',
     load: () => import('./replay.ts'),
   },
+  { name: 'pause', summary: 'Hold sending, for one seller or all', load: () => import('./pause.ts') },
 ];
