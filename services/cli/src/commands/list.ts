@@ -32,4 +32,5 @@ export const COMMANDS: ListedCommand[] = [
     load: () => import('./replay.ts'),
   },
   { name: 'pause', summary: 'Hold sending, for one seller or all', load: () => import('./pause.ts') },
+  { name: 'resume', summary: 'Go on sending, and try a held seller at once', load: () => import('./resume.ts') },
 ];
