@@ -33,4 +33,5 @@ export const COMMANDS: ListedCommand[] = [
   },
   { name: 'pause', summary: 'Hold sending, for one seller or all', load: () => import('./pause.ts') },
   { name: 'resume', summary: 'Go on sending, and try a held seller at once', load: () => import('./resume.ts') },
+  { name: 'actions', summary: 'List what operators have done, with who and when', load: () => import('./actions.ts') },
 ];
