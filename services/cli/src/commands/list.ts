@@ -34,4 +34,9 @@ export const COMMANDS: ListedCommand[] = [
   { name: 'pause', summary: 'Hold sending, for one seller or all', load: () => import('./pause.ts') },
   { name: 'resume', summary: 'Go on sending, and try a held seller at once', load: () => import('./resume.ts') },
   { name: 'actions', summary: 'List what operators have done, with who and when', load: () => import('./actions.ts') },
+  {
+    name: 'doctor',
+    summary: 'Check the set-up, and give the remedy for each failure',
+    load: () => import('./doctor.ts'),
+  },
 ];
