@@ -36,6 +36,16 @@ test('after a lost ledger, the same bytes are accepted and other bytes conflict,
     ]);
   }));
 
+test('once KSeF has shown that a number is taken, only the very bytes that it holds are sent under it', () =>
+  simulate({}, async (rig) => {
+    const [xml, ...others] = [1, 2, 3].map(() => rig.xml({ number: 'A' }));
+    const [original] = rig.simulator.plant([xml], { context: SELLER });
+    const outcomes = await (await rig.start()).send([...others, xml].map((one) => event({ xml: one })));
+    const conflict = { status: 'conflict', error: { details: { original_ksef_number: original.ksefNumber } } };
+    expect(outcomes).toMatchObject([conflict, conflict, { status: 'accepted', ksef_number: original.ksefNumber }]);
+    expect(rig.simulator.failed().map(({ hash }) => hash)).toEqual([outcomes[0].hash, original.hash]);
+  }));
+
 test('a 440 that names the wrong session is settled by the original number', () =>
   simulate({ simulator: { faults: { duplicate_wrong_session: {} } } }, async (rig) => {
     const xml = rig.xml();

@@ -5,6 +5,7 @@ import type { Input } from '@ksef-pipeline/engine/intake/input';
 import { isFinal } from '@ksef-pipeline/engine/outcome/outcome';
 import { waitUntil } from '@ksef-pipeline/engine/outcome/wait';
 import { DEFAULT_SETTINGS, type EngineSettings, type EngineSetup, type Seller } from '@ksef-pipeline/engine/setup';
+import { childController } from '@ksef-pipeline/engine/timing/signals';
 import { normalizeContext } from '@ksef-pipeline/invoice/context-id';
 import type { HttpRequest } from '@ksef-pipeline/ksef/call';
 import { openSqliteLedger } from '@ksef-pipeline/ledger/sqlite';
@@ -35,7 +36,7 @@ export async function startNode(rig: Rig, options: NodeOptions) {
   const path = join(rig.folder, `${options.ledger ?? 'ledger'}.sqlite`);
   const watchEveryMs = options.watchEveryMs ?? HOUR_MS;
   const real = await clock.alone(() => openSqliteLedger({ path, environment: 'simulator', clock, watchEveryMs }));
-  const death = new AbortController();
+  const death = childController();
   const errors: string[] = [];
   let frozenUntilMs = 0;
   let buried: Promise<void> | undefined;

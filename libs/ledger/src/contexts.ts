@@ -27,8 +27,10 @@ export async function updateContexts(tx: Tx, contexts: string[], change: Partial
 
 /** What is queued now, in one context or in all, need not wait for the window. */
 export async function flushContexts(tx: Tx, only?: string): Promise<void> {
-  const waiting = (await readContexts(tx)).filter((row) => row.queued > 0 && (only ?? row.context) === row.context);
-  const contexts = waiting.map((row) => row.context);
+  // Those with nothing queued too: an invoice that is being sent, or is held, may yet come back to the queue.
+  const contexts = (await readContexts(tx))
+    .map((row) => row.context)
+    .filter((context) => (only ?? context) === context);
   await updateContexts(tx, contexts, { flush_through: await lastId(tx, 'invoices') });
 }
 

@@ -48,8 +48,9 @@ export interface InvoiceRow {
   body_size: number;
 
   /**
-   * Unique with the seller and the number. The kind, while this invoice owns KSeF's duplicate key; its hash, when it
-   * stands only for its own bytes (FA_RR, or a failure that only `replay` reopens); otherwise null.
+   * Unique with the seller and the number. The kind, while this invoice owns KSeF's duplicate key, or has met another
+   * tool's that does; its hash, when it stands only for its own bytes (FA_RR, or a failure that only `replay` reopens);
+   * otherwise null.
    */
   claim: string | null;
   /** The account, while this input owns its `client_ref`. */

@@ -15,9 +15,9 @@ interface Packed {
 
 type Opened = Packed & { uploads: UploadTarget[] };
 
-/** The batch did not reach KSeF, and its invoices are back in the queue. Null if it only had to wait its turn. */
+/** The batch did not reach KSeF, and its invoices are back in the queue. It failed, or only has to wait its turn. */
 interface Setback {
-  setback: { message: string; needsPerson: boolean } | null;
+  setback: { message: string; needsPerson: boolean } | { resumeAtMs: number };
 }
 
 /** `succeeded` is settled once KSeF has given its verdict on the session. */
@@ -76,7 +76,7 @@ async function open(sender: Sender, { session, package: pack }: Packed): Promise
   const isRefused = result.kind === 'refused' && result.code !== UNKNOWN_KEY;
   const cost = isRefused ? (TOO_LARGE.includes(result.code) ? 'attempt' : 'hold') : 'free';
   await abandonSession(sender, session, message, cost);
-  return { setback: result.kind === 'throttled' ? null : { message, needsPerson: false } };
+  return { setback: result.kind === 'throttled' ? result : { message, needsPerson: false } };
 }
 
 /** Uploads and closes. The package is kept until KSeF has taken the close, since it may ask for a part again. */

@@ -13,6 +13,8 @@ const INVOICES_MAX = 20_000;
 const RAW_BYTES_MAX = 4_500_000_000;
 const UPLOADING_MAX = 3;
 const SETBACKS_TO_HOLD = 3;
+/** A longer wait for the budget is cut short, since KSeF may raise the limit meanwhile. */
+const LOOK_AGAIN_MS = 60_000;
 const NEVER = Number.POSITIVE_INFINITY;
 
 /** Seals a batch whenever the policy and the budget allow. One is packed and opened at a time, and several fly. */
@@ -57,7 +59,7 @@ class Planner {
     if ('atMs' in plan) return plan;
     // Sealing waits for the open's turn, so that all who arrive meanwhile can board.
     const waitMs = await budget.waitMs('batchSession');
-    return waitMs > 0 ? this.#rest(core.clock.nowMs() + Math.min(waitMs, 60_000)) : plan;
+    return waitMs > 0 ? this.#rest(core.clock.nowMs() + Math.min(waitMs, LOOK_AGAIN_MS)) : plan;
   }
 
   #rest(atMs: number): Plan {
@@ -110,12 +112,16 @@ class Planner {
 
   async #noteHandover(handover: Handover): Promise<void> {
     const { access, core } = this.#sender;
-    const count = 'setback' in handover ? this.#setbacks.count + Number(handover.setback !== null) : 0;
-    const waitMs = count === 0 ? 0 : backoffMs(count, 500, 300_000, core.random);
-    this.#setbacks = { count, untilMs: core.clock.nowMs() + waitMs };
+    const setback = 'setback' in handover ? handover.setback : undefined;
     this.#alarm.ring();
-    if ('setback' in handover && handover.setback?.needsPerson && count >= SETBACKS_TO_HOLD) {
-      await access.hold({ code: 'sending_failed', message: handover.setback.message, details: null });
+    if (!setback) this.#setbacks = { count: 0, untilMs: 0 };
+    else if ('resumeAtMs' in setback)
+      this.#setbacks.untilMs = Math.min(setback.resumeAtMs, core.clock.nowMs() + LOOK_AGAIN_MS);
+    else {
+      const count = this.#setbacks.count + 1;
+      this.#setbacks = { count, untilMs: core.clock.nowMs() + backoffMs(count, 500, 300_000, core.random) };
+      const error = { code: 'sending_failed', message: setback.message, details: null };
+      if (setback.needsPerson && count >= SETBACKS_TO_HOLD) await access.hold(error);
     }
   }
 

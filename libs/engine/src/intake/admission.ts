@@ -1,5 +1,11 @@
 import { readByDigest, readInvoices, readOriginals, readOwners } from '@ksef-pipeline/ledger/invoices/claims';
-import { errorColumns, type InvoiceError, isFinal, RIVAL_PENDING } from '@ksef-pipeline/ledger/invoices/status';
+import {
+  errorColumns,
+  errorOf,
+  type InvoiceError,
+  isFinal,
+  RIVAL_PENDING,
+} from '@ksef-pipeline/ledger/invoices/status';
 import type { Change } from '@ksef-pipeline/ledger/invoices/transition';
 import type { Tx } from '@ksef-pipeline/ledger/ledger';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
@@ -79,10 +85,12 @@ export function decide(invoice: InvoiceRow, claims: Claims, rules: AdmissionRule
   }
 
   const rival = claims.numberOwner(invoice);
-  if (rival && !givesWay(rival)) return { to: lose(invoice, rival, 'duplicate_number'), replaces: [] };
-  if (rival && rival !== refRival) replaces.push(rival);
+  // The very bytes that another tool registered are sent, for KSeF to confirm.
+  const isOriginal = rival !== undefined && registeredAs(rival)?.original_hash === invoice.hash;
+  if (rival && !isOriginal && !givesWay(rival)) return { to: lose(invoice, rival, 'duplicate_number'), replaces: [] };
+  if (rival && !isOriginal && rival !== refRival) replaces.push(rival);
 
-  const claim = claimOf(invoice);
+  const claim = isOriginal ? invoice.hash : claimOf(invoice);
   const hold = holdFor(invoice, claims, rules, nowMs);
   if (hold) return { to: { ...hold, claim, ref_claim }, replaces };
   const refusal = rules.quota?.admit(invoice);
@@ -103,6 +111,12 @@ function givesWay({ status, error_code }: InvoiceRow): boolean {
   return status === 'held' && (error_code === CORRECTION_REFERENCE || error_code === ISSUED_TOO_EARLY);
 }
 
+/** What KSeF holds under the owner's number: the owner itself, or the invoice that KSeF put in conflict with it. */
+function registeredAs(owner: InvoiceRow): InvoiceError['details'] | undefined {
+  if (owner.status === 'accepted') return { original_ksef_number: owner.ksef_number, original_hash: owner.hash };
+  return owner.status === 'conflict' ? errorOf(owner)?.details : undefined;
+}
+
 function unclaimed(invoice: InvoiceRow): Partial<InvoiceRow> {
   return { claim: null, ref_claim: null, input_digest: inputDigest(invoice) };
 }
@@ -110,7 +124,8 @@ function unclaimed(invoice: InvoiceRow): Partial<InvoiceRow> {
 function lose(invoice: InvoiceRow, owner: InvoiceRow, code: 'client_ref_reused' | 'duplicate_number'): Change {
   const byNumber = code === 'duplicate_number';
   const what = byNumber ? `the number ${invoice.invoice_number}` : `the client_ref ${invoice.client_ref}`;
-  if (owner.status !== 'accepted') {
+  const registered = registeredAs(owner);
+  if (!registered) {
     const message = `Another invoice with ${what} is on its way. This one is sent only if that one fails.`;
     const error = errorColumns({ code: RIVAL_PENDING, message, details: { waits_for: String(owner.id) } });
     return { status: 'held', waits_for: owner.id, ...unclaimed(invoice), ...error };
@@ -119,7 +134,7 @@ function lose(invoice: InvoiceRow, owner: InvoiceRow, code: 'client_ref_reused' 
   const message = `Other bytes were accepted under ${what}. ${remedy}`;
   // One who bills in a seller's name must not learn of the invoices that the seller sent itself.
   const isOwn = owner.context === invoice.context;
-  const details = isOwn ? { original_ksef_number: owner.ksef_number, original_hash: owner.hash } : null;
+  const details = isOwn ? registered : null;
   return { status: 'conflict', ...unclaimed(invoice), ...errorColumns({ code, message, details }) };
 }
 

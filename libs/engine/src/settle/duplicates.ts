@@ -163,5 +163,6 @@ function compared(invoice: InvoiceRow, original: Original): Change {
     `KSeF holds other bytes under the number ${invoice.invoice_number}. ` +
     'Give this one a new number, or issue a correction.';
   const details = { original_ksef_number: original.ksefNumber, original_hash: original.hash };
-  return { status: 'conflict', claim: invoice.hash, ...errorColumns({ code: 'duplicate_number', message, details }) };
+  // It keeps its claim on the number, and so tells later invoices that the number is taken.
+  return { status: 'conflict', ...errorColumns({ code: 'duplicate_number', message, details }) };
 }

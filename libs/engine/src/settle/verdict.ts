@@ -33,7 +33,7 @@ export function accepted(entry: Omit<UpoEntry, 'hash' | 'acceptedAtMs'> & { acce
 
 /** The claim on its bytes stays, so that only `replay` sends them again. */
 export function rejected(invoice: InvoiceRow, ksefCode: number, said: string[], remedy: string): Change {
-  const message = `KSeF refused it with ${ksefCode}: ${said.join(' ')} ${remedy}`;
+  const message = `KSeF refused it with ${ksefCode}: ${said.map(asSentence).join(' ')} ${remedy}`;
   const details = { ksef_code: ksefCode, ksef_details: said };
   return { status: 'rejected', claim: invoice.hash, ...errorColumns({ code: String(ksefCode), message, details }) };
 }
@@ -52,6 +52,10 @@ export function verdictOf(status: InvoiceStatus, invoice: InvoiceRow, nowMs: num
   if (remedy) return rejected(invoice, code, said, remedy);
   if (NO_VERDICT.includes(code)) return retried(invoice, `KSeF answered ${code}: ${said.join(' ')}`, nowMs);
   return unknownVerdict(`KSeF answered ${code} (${said.join(' ')}), a code that this release does not know.`, code);
+}
+
+function asSentence(text: string): string {
+  return /[.!?]$/.test(text) ? text : `${text}.`;
 }
 
 export function unknownVerdict(what: string, ksefCode: number): Change {
