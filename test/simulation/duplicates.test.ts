@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { event, HOUR_MS, SELLER, simulate } from './rig.ts';
+import { paceExports } from './sync-rig.ts';
 
 const meteredCalls = ({ calls: { anonymous, ...metered } }) =>
   Object.values(metered).reduce((sum, count) => sum + count, 0);
@@ -12,6 +13,21 @@ test('10,000 invoices that KSeF holds from one session get their numbers in at m
     expect(outcomes.map((o) => [o.status, o.ksef_number, o.session_reference])).toEqual(
       originals.map((original) => ['accepted', original.ksefNumber, original.session]),
     );
+    expect(meteredCalls(rig.simulator.summary())).toBeLessThanOrEqual(20);
+  }));
+
+test('originals that lie in many sessions are found by one export', () =>
+  simulate({}, async (rig) => {
+    const bodies = Array.from({ length: 300 }, () => rig.xml());
+    const originals = bodies.flatMap((xml) => rig.simulator.plant([xml], { context: SELLER }));
+    await rig.clock.sleep(HOUR_MS);
+    const node = await rig.start();
+    paceExports(rig, node);
+    const outcomes = await node.send(bodies.map((xml, index) => event({ xml: index === 7 ? `${xml} ` : xml })));
+    expect(outcomes.map((o) => o.ksef_number ?? o.status)).toEqual(
+      originals.map((o) => o.ksefNumber).with(7, 'conflict'),
+    );
+    expect(rig.simulator.summary().calls.invoiceExport).toBe(1);
     expect(meteredCalls(rig.simulator.summary())).toBeLessThanOrEqual(20);
   }));
 

@@ -92,7 +92,7 @@ export async function startEngine(setup: EngineSetup): Promise<Engine> {
     },
     sendNow: (context) => ledger.write((tx) => flushContexts(tx, context)),
     fallBack: (ids) => fallBack(core, ids.map(Number)),
-    subscribe: (name, deliver) => subscribe(core, coordinator, name, deliver),
+    subscribe: (name, deliver, outcomes = 'all') => subscribe(core, coordinator, { name, deliver, outcomes }),
     async refusedInputs(ids) {
       const rows = await readRefusedInputs(ledger, ids.map(Number));
       return new Map(

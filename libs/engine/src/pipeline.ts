@@ -21,6 +21,11 @@ export type Announcement =
   | { id: number; type: 'outcomes'; notices: Notice[] }
   | { id: number; type: 'event'; name: string; account: string | null; atMs: number; data: unknown[] };
 
+export type Deliver = (announcements: Announcement[]) => Promise<void>;
+
+/** Outcomes cost a read each, so a subscriber says if it wants fewer than all. */
+export type WantedOutcomes = 'all' | 'invalid' | 'none';
+
 export interface Subscription {
   /** Ends after the delivery under way; with `drain`, once nothing is left or that signal aborts. */
   stop(drain?: AbortSignal): Promise<void>;
@@ -43,7 +48,7 @@ export interface Pipeline {
    * Delivers the outbox in order and at least once, on one node at a time; a delivery that rejects is tried again
    * with backoff. The place is kept in the ledger under the name, and a new name starts at the end.
    */
-  subscribe(name: string, deliver: (announcements: Announcement[]) => Promise<void>): Promise<Subscription>;
+  subscribe(name: string, deliver: Deliver, outcomes?: WantedOutcomes): Promise<Subscription>;
   refusedInputs(ids: string[]): Promise<Map<string, RefusedInput>>;
   /** Says why intake should pause, while storage runs short. */
   storageShortage(): Promise<string | undefined>;

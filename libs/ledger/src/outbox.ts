@@ -56,12 +56,17 @@ export async function moveCursor({ db }: Tx, name: string, position: number): Pr
   await db.updateTable('outbox_cursors').set({ position }).where('name', '=', name).execute();
 }
 
+/** A subscriber that a running service does not deliver to has left the settings. */
+const IS_RETIRED = sql<boolean>`(exists (select 1 from nodes where steady = 1)
+  and not exists (select 1 from leases where leases.name = 'outbox:' || outbox_cursors.name and holder is not null))`;
+
 /** For each subscriber, when the oldest entry that it has not had was written. */
 export function readOutboxLag({ db }: Sql): Promise<{ name: string; oldest_at_ms: number | null }[]> {
   const oldest = sql<number | null>`(select at_ms from outbox where id > outbox_cursors.position order by id limit 1)`;
   return db
     .selectFrom('outbox_cursors')
     .select(['name', oldest.as('oldest_at_ms')])
+    .where(sql<boolean>`not ${IS_RETIRED}`)
     .execute();
 }
 

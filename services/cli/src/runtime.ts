@@ -58,7 +58,12 @@ export async function withRuntime<T>(
     const setup = { tasks, sellers, role, environment: { name, baseUrl }, settings: engineSettings(settings) };
     const intake = { quota: createQuota(accountsOf(settings)), fetchBody: bodyFetcher(settings, transport) };
     const engine = keep(await startEngine({ ...shared, ...setup, ...intake }));
-    return await work({ ...shared, settings, engine, archive: openArchive(settings, transport) });
+    const runtime = { ...shared, settings, engine, archive: openArchive(settings, transport) };
+    // Those who only ever run commands get their archive too.
+    const archiving = role === 'command' ? await (await import('./serve/archive.ts')).start(runtime) : undefined;
+    const result = await work(runtime);
+    await archiving?.stop(AbortSignal.timeout(settings.process.drainDeadline));
+    return result;
   } finally {
     // A failure to close must hide neither the result nor the failure that led here.
     for (const resource of opened) await resource.close().catch((error) => log.error(messageOf(error)));

@@ -54,7 +54,7 @@ class Planner {
     if (state().queued === 0) return { atMs: NEVER };
     // The limits say when a batch is full. Reading them also shows wrong credentials before any window has passed.
     await access.refreshLimits();
-    if (!access.isAvailable) return this.#rest(NEVER);
+    if (!access.maySend) return this.#rest(core.clock.nowMs() + LOOK_AGAIN_MS);
     const plan = await this.#consultPolicy();
     if ('atMs' in plan) return plan;
     // Sealing waits for the open's turn, so that all who arrive meanwhile can board.

@@ -108,7 +108,7 @@ export function readEvent(input: Input): EventReading {
   const sizeBytes = input.oversizeBytes ?? input.value.length;
   if (input.oversizeBytes !== undefined || sizeBytes > INPUT_BYTES_MAX) {
     const message = `The input has ${sizeBytes} bytes; the most is ${INPUT_BYTES_MAX}. Send one invoice in each.`;
-    return read(input, refuse(message, 'too_large'), 'utf8');
+    return read(input, refuse(input.oversizeMessage ?? message, 'too_large'), 'utf8');
   }
   return readBytewise(input) ?? read(input, innermost(input, 'utf8'), 'utf8');
 }

@@ -11,6 +11,8 @@ export interface Input {
   key?: string;
   /** Set, with `value` left empty, by a channel that found more than `INPUT_BYTES_MAX` and did not read it. */
   oversizeBytes?: number;
+  /** The cause and the remedy, where the channel met a limit of its own. */
+  oversizeMessage?: string;
 }
 
 export interface IntakeOptions {

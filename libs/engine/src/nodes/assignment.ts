@@ -14,6 +14,12 @@ export function assignDuties(nodes: Node[]): Map<string, string> {
   const kindOf = (duty: string): string => duty.split(':')[0] ?? duty;
   const kinds = groupBy(byDuty, ([duty]) => kindOf(duty));
   for (const [duty, offered] of byDuty) {
+    // KSeF takes one context's calls from many addresses for abuse. `send:` sorts, and so is placed, before `sync:`.
+    const sender = duty.startsWith('sync:') && assigned.get(duty.replace('sync:', 'send:'));
+    if (sender && offered.some(({ node }) => node.id === sender)) {
+      assigned.set(duty, sender);
+      continue;
+    }
     const steady = offered.filter(({ node }) => node.steady);
     const ranked = (steady.length > 0 ? steady : offered)
       .map(({ node }) => ({ id: node.id, rank: hash('sha1', `${duty} ${node.id}`), key: `${kindOf(duty)} ${node.id}` }))

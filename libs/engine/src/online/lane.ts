@@ -79,7 +79,7 @@ export class OnlineLane {
   /** Undefined once the invoice is on its way; otherwise when the lane may be usable again. */
   async #start(invoice: InvoiceRow): Promise<number | undefined> {
     const { access, budget, core, halted } = this.#sender;
-    if (!access.isAvailable) return NEVER;
+    if (!access.maySend) return core.clock.nowMs() + KEEP_WARM_EVERY_MS;
     const place = await budget.take('invoiceSend', { waitMaxMs: PLACE_WAIT_MAX_MS, signal: halted });
     if ('resumeAtMs' in place) return place.resumeAtMs;
     const session = await this.#sessions.get(invoice.form as FormName);

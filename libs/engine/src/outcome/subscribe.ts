@@ -1,3 +1,4 @@
+import { invalidAmong } from '@ksef-pipeline/ledger/invoices/view';
 import { assertLease } from '@ksef-pipeline/ledger/leases';
 import {
   moveCursor,
@@ -8,7 +9,7 @@ import {
   readOutbox,
 } from '@ksef-pipeline/ledger/outbox';
 import type { Coordinator, Term } from '../nodes/coordinator.ts';
-import type { Announcement, Subscription } from '../pipeline.ts';
+import type { Announcement, Deliver, Subscription, WantedOutcomes } from '../pipeline.ts';
 import type { Core } from '../setup.ts';
 import { Alarm } from '../timing/alarm.ts';
 import { backoffMs } from '../timing/backoff.ts';
@@ -16,25 +17,25 @@ import { untilAborted } from '../timing/signals.ts';
 import { isFinal } from './outcome.ts';
 import { readOutcomes } from './render.ts';
 
-type Deliver = (announcements: Announcement[]) => Promise<void>;
+interface Subscriber {
+  name: string;
+  deliver: Deliver;
+  outcomes: WantedOutcomes;
+}
 
 const ENTRIES_MAX = 200;
 /** About two thousand outcomes. */
 const PAYLOAD_CHARS_MAX = 32_000;
 
-export async function subscribe(
-  core: Core,
-  coordinator: Coordinator,
-  name: string,
-  deliver: Deliver,
-): Promise<Subscription> {
+export async function subscribe(core: Core, coordinator: Coordinator, subscriber: Subscriber): Promise<Subscription> {
+  const { name } = subscriber;
   await core.ledger.write((tx) => openCursor(tx, name));
-  coordinator.offer(`outbox:${name}`, (term) => relay(core, name, deliver, term));
+  coordinator.offer(`outbox:${name}`, (term) => relay(core, subscriber, term));
   return { stop: (drain) => coordinator.withdraw(`outbox:${name}`, drain ?? AbortSignal.abort()) };
 }
 
 /** Once stopping, it goes on until the outbox is empty or a delivery fails. */
-async function relay(core: Core, name: string, deliver: Deliver, term: Term): Promise<void> {
+async function relay(core: Core, { name, deliver, outcomes }: Subscriber, term: Term): Promise<void> {
   const { clock, ledger, log, random, settings } = core;
   const alarm = new Alarm(clock);
   let position = await ledger.write((tx) => openCursor(tx, name));
@@ -48,7 +49,7 @@ async function relay(core: Core, name: string, deliver: Deliver, term: Term): Pr
         await alarm.wait(term.stopping, clock.nowMs() + settings.leaseMs);
         continue;
       }
-      const announcements = await announcementsOf(core, rows);
+      const announcements = await announcementsOf(core, rows, outcomes);
       try {
         await untilAborted(deliver(announcements), term.halted);
       } catch (error) {
@@ -80,10 +81,11 @@ function withinBudget(rows: OutboxRow[]): OutboxRow[] {
   });
 }
 
-async function announcementsOf(core: Core, rows: OutboxRow[]): Promise<Announcement[]> {
+async function announcementsOf(core: Core, rows: OutboxRow[], outcomes: WantedOutcomes): Promise<Announcement[]> {
   const payloads = rows.map((row) => JSON.parse(row.payload));
   const ids = rows.flatMap((row, index) => (row.name === OUTCOMES ? idsOf(payloads[index]) : []));
-  const found = new Map((await readOutcomes(core, ids)).map((one) => [one.view.id, one]));
+  const wanted = outcomes === 'none' ? [] : outcomes === 'invalid' ? await invalidAmong(core.ledger, ids) : ids;
+  const found = new Map((await readOutcomes(core, wanted)).map((one) => [one.view.id, one]));
   return rows.map(({ id, name, account, at_ms }, index): Announcement => {
     if (name !== OUTCOMES) return { id, type: 'event', name, account, atMs: at_ms, data: payloads[index] };
     const { final, interim } = payloads[index] as OutcomesPayload;

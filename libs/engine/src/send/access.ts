@@ -31,6 +31,7 @@ export class Access {
   /** Probes since anything was last sent, which set the wait before the next. */
   #probes = 0;
   #limitsTriedAtMs = 0;
+  #areLimitsRefused = false;
 
   constructor(sender: Omit<Sender, 'access'>, onChange: () => void) {
     this.#sender = sender;
@@ -40,6 +41,11 @@ export class Access {
 
   get isAvailable(): boolean {
     return this.#trouble === undefined;
+  }
+
+  /** Nothing is sent before KSeF has had the chance to name its limits, which may be lower than production's. */
+  get maySend(): boolean {
+    return this.isAvailable && (this.#sender.state().limits !== null || this.#areLimitsRefused);
   }
 
   /** One try, once the breaker allows. `mayBeDenied` is for calls whose permission sending does not need. */
@@ -148,6 +154,7 @@ export class Access {
     return this.#reading.join(halted, async (signal) => {
       const result = await ksef.limits({ signal, waitMaxMs: 0 });
       if (result.kind !== 'unknown') this.#limitsTriedAtMs = core.clock.nowMs();
+      this.#areLimitsRefused = result.kind === 'refused';
       if (result.kind !== 'done') return result;
       const read = { limits: JSON.stringify(result.value), limits_at_ms: core.clock.nowMs() };
       await write((tx) => updateContexts(tx, [context], read));

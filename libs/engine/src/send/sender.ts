@@ -1,4 +1,4 @@
-import type { Ksef, Limits } from '@ksef-pipeline/ksef/ksef';
+import type { Limits } from '@ksef-pipeline/ksef/ksef';
 import type { ContextState } from '@ksef-pipeline/ledger/contexts';
 import type { Tx } from '@ksef-pipeline/ledger/ledger';
 import type { LimitFunction } from 'p-limit';
@@ -8,13 +8,14 @@ import type { Core } from '../setup.ts';
 import type { Alarm } from '../timing/alarm.ts';
 import type { TaskGroup } from '../timing/task-group.ts';
 import type { Access } from './access.ts';
+import type { Connection } from './connections.ts';
 
 /** What the stages of one context's sender share while this node holds its lease. */
 export interface Sender {
   core: Core;
   context: string;
   log: Logger;
-  ksef: Ksef;
+  ksef: Connection['ksef'];
   budget: ContextBudget;
   access: Access;
   limits(): Limits;

@@ -6,6 +6,7 @@ import type { Change } from '@ksef-pipeline/ledger/invoices/transition';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
 import { reviseSessions } from '@ksef-pipeline/ledger/sessions';
 import { conclude, currentOf } from '../intake/readmit.ts';
+import { findOriginals } from '../reconcile/originals.ts';
 import type { Sender } from '../send/sender.ts';
 import { type Ask, fetchList, fetchUpo } from './session-reads.ts';
 import { accepted, type DuplicateDetails } from './verdict.ts';
@@ -28,6 +29,8 @@ interface Duplicate {
 
 const UNREADABLE_FOR_MS = 3_600_000;
 const BUSY_FOR_MS = 60_000;
+/** Past this many sessions or downloads, an export of KSeF's metadata is the cheaper way. */
+const ONE_BY_ONE_MAX = 10;
 
 export function isDuplicateHold({ status, error_code }: InvoiceRow): boolean {
   return status === 'held' && (error_code === DUPLICATE_CHECK || error_code === ORIGINAL_UNREADABLE);
@@ -41,6 +44,7 @@ export class DuplicateCheck {
   readonly #sender: Sender;
   /** The last session read, since its duplicates come in several rounds. */
   #lastRead: { session: string; originals: Map<string, Original> } | undefined;
+  #lastExported = new Map<string, Original>();
   /** Whether a call in this step failed in a way that will pass. */
   #wasBusy = false;
 
@@ -53,8 +57,10 @@ export class DuplicateCheck {
       invoice,
       details: errorOf(invoice)?.details as unknown as DuplicateDetails,
     }));
+    const sessionOf = ({ details }: Duplicate): string | null => details.original_session;
+    const isScattered = groupBy(duplicates, sessionOf).size > ONE_BY_ONE_MAX;
     const left: Duplicate[] = [];
-    for (const [session, group] of groupBy(duplicates, ({ details }) => details.original_session)) {
+    for (const [session, group] of groupBy(isScattered ? await this.#export(duplicates) : duplicates, sessionOf)) {
       this.#wasBusy = false;
       const originals = session === null ? new Map<string, Original>() : await this.#readSession(session, group.length);
       const changes: [InvoiceRow, Change][] = [];
@@ -66,12 +72,13 @@ export class DuplicateCheck {
       }
       await this.#store(changes);
     }
-    await this.#download(left);
+    await this.#download(!isScattered && left.length > ONE_BY_ONE_MAX ? await this.#export(left) : left);
   }
 
   /** Drops what was kept for the next round. */
   forget(): void {
     this.#lastRead = undefined;
+    this.#lastExported = new Map();
   }
 
   readonly #ask: Ask = async (call) => {
@@ -101,6 +108,27 @@ export class DuplicateCheck {
     }
     if (upo) this.#lastRead = { session, originals };
     return originals;
+  }
+
+  /** Settles those whose originals an export shows, whatever their sessions, and gives back the rest. */
+  async #export(duplicates: Duplicate[]): Promise<Duplicate[]> {
+    const { context, core, halted, ksef } = this.#sender;
+    const numberOf = ({ details }: Duplicate): string => details.original_ksef_number ?? '';
+    const known = this.#lastExported;
+    const unknown = duplicates.map(numberOf).filter((number) => number !== '' && !known.has(number));
+    if (unknown.length > 0) {
+      this.#lastExported = await findOriginals({ core, context, ksef, signal: halted }, this.#ask, unknown);
+    }
+    const changes: [InvoiceRow, Change][] = [];
+    const left: Duplicate[] = [];
+    for (const duplicate of duplicates) {
+      const { invoice, details } = duplicate;
+      const original = known.get(numberOf(duplicate)) ?? this.#lastExported.get(numberOf(duplicate));
+      if (original) changes.push([invoice, compared(invoice, { ...original, session: details.original_session })]);
+      else left.push(duplicate);
+    }
+    await this.#store(changes);
+    return left;
   }
 
   /** The last resort, for an original that its session does not show: KSeF sometimes names the wrong one. */

@@ -70,3 +70,9 @@ export async function anyUnderWay(from: Sql, ids: number[]): Promise<boolean> {
     .executeTakeFirst();
   return row !== undefined;
 }
+
+export async function invalidAmong(from: Sql, ids: number[]): Promise<number[]> {
+  if (ids.length === 0) return [];
+  const among = from.db.selectFrom('invoices').select('id').where('id', 'in', listOf(from, ids));
+  return (await among.where('status', '=', 'invalid').execute()).map((row) => row.id);
+}

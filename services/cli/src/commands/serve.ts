@@ -21,7 +21,11 @@ export function define(command: Command): void {
   });
 }
 
-async function serve(runtime: Runtime, stop: AbortSignal): Promise<void> {
+export async function serve(
+  runtime: Runtime,
+  stop: AbortSignal,
+  onServing?: (parts: Map<string, Part>) => Promise<void>,
+): Promise<void> {
   const { settings, log } = runtime;
   const parts = new Map<string, Part>();
   log.info({ environment: settings.ksef.environment, ledger: await ledgerPlace(settings) }, 'starting');
@@ -31,6 +35,7 @@ async function serve(runtime: Runtime, stop: AbortSignal): Promise<void> {
     }
     if (!settings.sellers.some(hasCredentials)) log.warn('no seller has credentials, so this process sends nothing');
     log.info({ parts: [...parts.keys()], sellers: settings.sellers.length }, 'serving');
+    await onServing?.(parts);
     if (!stop.aborted) await once(stop, 'abort');
   } finally {
     await drain(runtime, parts);

@@ -1,4 +1,4 @@
-import type { Announcement, Notice, Pipeline, Subscription } from '@ksef-pipeline/engine/pipeline';
+import type { Announcement, Notice, Pipeline, Subscription, WantedOutcomes } from '@ksef-pipeline/engine/pipeline';
 import kafkajs from 'kafkajs';
 import type { Logger } from 'pino';
 import type { KafkaSettings } from '../settings.ts';
@@ -13,6 +13,7 @@ const DEAD_LETTERS_AT_ONCE = 16;
 interface Feed extends Pick<PublisherOptions, 'compression'> {
   name: string;
   topic: string | undefined;
+  outcomes: WantedOutcomes;
   deliver(announcements: Announcement[], publish: (messages: Message[]) => Promise<void>): Promise<void>;
 }
 
@@ -21,11 +22,13 @@ function feedsOf(pipeline: Pipeline, settings: KafkaSettings): Feed[] {
     {
       name: 'kafka-outcomes',
       topic: settings.outcomeTopic,
+      outcomes: 'all',
       deliver: (announcements, publish) => publish(noticesIn(announcements).map(outcomeMessage)),
     },
     {
       name: 'kafka-dead-letters',
       topic: settings.deadLetterTopic,
+      outcomes: 'invalid',
       // The record may have fitted its own topic only because it was compressed.
       compression: kafkajs.CompressionTypes.GZIP,
       deliver: async (announcements, publish) => {
@@ -40,12 +43,14 @@ function feedsOf(pipeline: Pipeline, settings: KafkaSettings): Feed[] {
     {
       name: 'kafka-downloads',
       topic: settings.downloadTopic,
+      outcomes: 'none',
       deliver: (announcements, publish) =>
         publish(eventsIn(announcements, /^invoice\.downloaded$/).flatMap(downloadMessages)),
     },
     {
       name: 'kafka-events',
       topic: settings.eventTopic,
+      outcomes: 'none',
       deliver: (announcements, publish) => publish(eventsIn(announcements, /^account\./).flatMap(accountEventMessages)),
     },
   ];
@@ -70,11 +75,11 @@ export async function startFeeds(
   log: Logger,
 ): Promise<{ stop(deadline: AbortSignal): Promise<void> }> {
   const running: { subscription: Subscription; publisher: Publisher }[] = [];
-  for (const { name, topic, compression, deliver } of feedsOf(pipeline, settings)) {
+  for (const { name, topic, outcomes, compression, deliver } of feedsOf(pipeline, settings)) {
     if (topic === undefined) continue;
     const publisher = new Publisher({ topic, compression, settings, log });
     const publish = (messages: Message[]) => publisher.publish(messages);
-    running.push({ publisher, subscription: await pipeline.subscribe(name, (due) => deliver(due, publish)) });
+    running.push({ publisher, subscription: await pipeline.subscribe(name, (due) => deliver(due, publish), outcomes) });
   }
   return {
     async stop(deadline) {

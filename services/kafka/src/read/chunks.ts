@@ -75,9 +75,10 @@ async function entriesOf(
     const problem = isTooLarge
       ? `inflates to more than ${inflatedBytesMax} bytes. Raise KAFKA_MAX_INFLATED_SIZE and replay these offsets`
       : `cannot be inflated (${(error as Error).message}). Produce its records again`;
-    log.error({ source }, `The record batch at ${source} ${problem}.`);
+    const message = `The record batch at ${source} ${problem}.`;
+    log.error({ source }, message);
     const input: Input = isTooLarge
-      ? { value: Buffer.alloc(0), format: 'any', source, oversizeBytes: inflatedBytesMax }
+      ? { value: Buffer.alloc(0), format: 'any', source, oversizeBytes: inflatedBytesMax, oversizeMessage: message }
       : { value: Buffer.from(batch.bytes), format: 'json', source };
     return [{ offset: Math.max(from, batch.firstOffset), input, bytes: input.value.length }];
   }
