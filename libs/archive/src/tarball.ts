@@ -10,6 +10,7 @@ export interface TarFile {
 
 const RECORD_BYTES = 512;
 const INFLATED_BYTES_MAX = 512_000_000;
+const SCRATCH_SPARE_BYTES = 64 * 1024;
 const GZIP = { level: 2, chunkSize: 64 * 1024 };
 const FIELD = { name: 0, mode: 100, owner: 108, size: 124, time: 136, checksum: 148, type: 156, magic: 257 };
 
@@ -22,6 +23,7 @@ export class Tarball {
   readonly #templateSum: number;
   readonly #members: Uint8Array[] = [];
   #size = 0;
+  #scratch = Buffer.alloc(0);
 
   constructor(dateMs: number) {
     const template = this.#template;
@@ -36,7 +38,9 @@ export class Tarball {
 
   /** Adds the files as one member. Not for overlapping calls. */
   async add(files: TarFile[]): Promise<ByteRange> {
-    const tar = Buffer.alloc(files.reduce((size, { bytes }) => size + RECORD_BYTES + padded(bytes.length), 0));
+    const size = files.reduce((total, { bytes }) => total + RECORD_BYTES + padded(bytes.length), 0);
+    if (this.#scratch.length < size) this.#scratch = Buffer.allocUnsafeSlow(size + SCRATCH_SPARE_BYTES);
+    const tar = this.#scratch.subarray(0, size).fill(0);
     let at = 0;
     for (const { name, bytes } of files) {
       this.#writeHeader(tar, at, name, bytes.length);

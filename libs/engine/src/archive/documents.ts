@@ -39,10 +39,10 @@ export async function readInvoiceXml(from: Storage, id: number): Promise<Uint8Ar
  */
 export async function* readInvoiceBodies<T extends StoredInvoice>(
   from: Storage,
-  invoices: T[],
+  invoices: T[] | { pages: AsyncIterable<T[]> | T[][] },
 ): AsyncGenerator<{ invoice: T; bytes: Uint8Array | undefined }[]> {
   const archived = new ArchivedBodies(from);
-  for (const group of groupsOf(invoices)) {
+  for await (const group of groupsOf(Array.isArray(invoices) ? [invoices] : invoices.pages)) {
     const segments = new Map<number | null, Buffer>();
     const ids = new Set(group.flatMap((invoice) => invoice.segment_id ?? []));
     for (const row of await readSegments(from.ledger, [...ids])) {
@@ -76,18 +76,20 @@ function inSegment(invoice: StoredInvoice, segment: Buffer | undefined): Uint8Ar
 }
 
 /** Groups end between segments, so that each is inflated once. */
-function* groupsOf<T extends StoredInvoice>(invoices: T[]): Generator<T[]> {
+async function* groupsOf<T extends StoredInvoice>(pages: AsyncIterable<T[]> | T[][]): AsyncGenerator<T[]> {
   let group: T[] = [];
   let bytes = 0;
-  for (const invoice of invoices) {
-    const startsSegment = invoice.segment_id === null || invoice.segment_id !== group.at(-1)?.segment_id;
-    if (startsSegment && (bytes >= GROUP_BYTES || group.length >= GROUP_INVOICES_MAX)) {
-      yield group;
-      group = [];
-      bytes = 0;
+  for await (const page of pages) {
+    for (const invoice of page) {
+      const startsSegment = invoice.segment_id === null || invoice.segment_id !== group.at(-1)?.segment_id;
+      if (startsSegment && (bytes >= GROUP_BYTES || group.length >= GROUP_INVOICES_MAX)) {
+        yield group;
+        group = [];
+        bytes = 0;
+      }
+      bytes += invoice.body_size + (startsSegment ? invoice.body_offset : 0);
+      group.push(invoice);
     }
-    bytes += invoice.body_size + (startsSegment ? invoice.body_offset : 0);
-    group.push(invoice);
   }
   if (group.length > 0) yield group;
 }

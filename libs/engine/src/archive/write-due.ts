@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { warsawDate } from '@ksef-pipeline/invoice/warsaw-time';
 import {
   type ArchivedRow,
@@ -6,6 +5,7 @@ import {
   markInputs,
   readDueInputs,
   readDueSessions,
+  readMemberSizes,
   readMembers,
 } from '@ksef-pipeline/ledger/archive/due';
 import { insertFiles, markArchived } from '@ksef-pipeline/ledger/archive/files';
@@ -14,7 +14,7 @@ import type { Storage } from './documents.ts';
 import { joinArchive } from './identity.ts';
 import { sessionFacts } from './manifest.ts';
 import { pagesOf } from './pages.ts';
-import { writeFiles } from './write-files.ts';
+import { splitIntoVolumes, VOLUME_BYTES, writeFiles } from './write-files.ts';
 
 export interface Written {
   files: number;
@@ -22,8 +22,8 @@ export interface Written {
 }
 
 const SESSIONS_PER_READ = 100;
-const ROWS_PER_READ = 500;
-const INPUTS_PER_FILE_MAX = 5000;
+const ROWS_PER_READ = 250;
+const INPUTS_PER_FILE_MAX = 2000;
 const FAILURES_IN_A_ROW_MAX = 20;
 
 /**
@@ -56,23 +56,22 @@ export async function writeDueSessions(to: Storage, patientSinceMs = Number.MAX_
 
 async function writeSession(to: Storage, environment: string, session: EndedSession): Promise<Written> {
   const { id, context, reference, revision, ended_at_ms } = session;
-  const rows: ArchivedRow[] = [];
-  for await (const page of pagesOf((afterId) => readMembers(to.ledger, id, afterId, ROWS_PER_READ))) {
-    rows.push(...page);
-    // Urgent invoices share this thread.
-    await nextTurn();
-  }
-  const purged = session.purged > 0;
-  const originals = rows.flatMap((row) => (row.body_size > 0 && row.original_session) || []);
-  const records = await writeFiles(to, {
+  const { records, invoices } = await writeFiles(to, {
     name: { shelf: 'sent', context, day: warsawDate(ended_at_ms), name: reference ?? String(id), revision },
-    about: { environment, purged, session: sessionFacts(session) },
+    about: { environment, purged: session.purged > 0, session: sessionFacts(session) },
     dateMs: ended_at_ms,
-    rows,
-    upoReferences: [...new Set([...(purged || reference === null ? [] : [reference]), ...originals])],
+    volumes: await volumesOf(to, session),
   });
   await to.ledger.write((tx) => markArchived(tx, session, records));
-  return { files: records.length, invoices: rows.length };
+  return { files: records.length, invoices };
+}
+
+async function volumesOf({ ledger }: Storage, session: EndedSession): Promise<AsyncIterable<ArchivedRow[]>[]> {
+  const between = (fromId: number, toId: number) =>
+    pagesOf((afterId) => readMembers(ledger, session.id, Math.max(afterId, fromId - 1), toId, ROWS_PER_READ));
+  if (session.raw_bytes <= VOLUME_BYTES) return [between(0, Number.MAX_SAFE_INTEGER)];
+  const volumes = splitIntoVolumes(await readMemberSizes(ledger, session.id));
+  return volumes.map((members) => between(members[0]?.id ?? 0, members.at(-1)?.id ?? 0));
 }
 
 /** Writes the twins and cancelled invoices that are in no file yet: a file for each context and day of arrival. */
@@ -83,12 +82,11 @@ export async function writeDueInputs(to: Storage): Promise<Written> {
     for (const rows of groupBy(page, (row) => `${row.context} ${warsawDate(row.received_at_ms)}`).values()) {
       const [{ id, context, received_at_ms }] = rows as [ArchivedRow];
       const purged = rows.some((row) => row.body_size === 0);
-      const records = await writeFiles(to, {
+      const { records } = await writeFiles(to, {
         name: { shelf: 'unsent', context, day: warsawDate(received_at_ms), name: String(id), revision: purged ? 2 : 1 },
         about: { environment, purged, session: null },
         dateMs: received_at_ms,
-        rows,
-        upoReferences: [],
+        volumes: splitIntoVolumes(rows).map((volume) => [volume]),
       });
       await to.ledger.write((tx) => insertFiles(tx, records));
       for (const slice of slices(rows, 1000)) {

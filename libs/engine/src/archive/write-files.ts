@@ -9,38 +9,38 @@ import { type FileName, keyOf } from './keys.ts';
 import { CONTENTS, entryOf, MANIFEST, recordOf } from './manifest.ts';
 
 /** What goes into one file, or into several volumes if it is large. */
-export interface Bundle {
+interface Bundle {
   name: Omit<FileName, 'volume' | 'volumes'>;
   about: Pick<Contents, 'environment' | 'purged' | 'session'>;
   /** The date of the files inside. */
   dateMs: number;
-  /** In the order of ids. */
-  rows: ArchivedRow[];
-  /** The sessions whose UPO it holds. */
-  upoReferences: string[];
+  /** Their rows, in the order of ids. Read page by page, since rows that are kept cost more to collect than to pack. */
+  volumes: Pages[];
 }
 
+type Pages = AsyncIterable<ArchivedRow[]> | ArchivedRow[][];
+
 /** A volume is built in memory, and read there whole by `verify` and `restore`. */
-const VOLUME_BYTES = 64_000_000;
+export const VOLUME_BYTES = 64_000_000;
 /** What must be fetched and inflated to read one invoice. */
 const BLOCK_BYTES = 256_000;
 
 /** The same bundle gives the same bytes and keys, so writing it again changes nothing. */
-export async function writeFiles(to: Storage, bundle: Bundle): Promise<FileRecord[]> {
-  const volumes = volumesOf(bundle.rows);
-  const records: FileRecord[] = [];
-  for (const [index, rows] of volumes.entries()) {
-    const upoReferences = index === 0 ? bundle.upoReferences : [];
-    const { bytes, contents } = await buildVolume(to, { ...bundle, rows, upoReferences });
-    const key = keyOf({ ...bundle.name, volume: index + 1, volumes: volumes.length }, bytes);
+export async function writeFiles(to: Storage, bundle: Bundle): Promise<{ records: FileRecord[]; invoices: number }> {
+  const written = { records: [] as FileRecord[], invoices: 0 };
+  for (const [index, pages] of bundle.volumes.entries()) {
+    const { bytes, contents, invoices } = await buildVolume(to, bundle, pages, index === 0);
+    if (invoices === 0 && bundle.volumes.length === 1) break;
+    const key = keyOf({ ...bundle.name, volume: index + 1, volumes: bundle.volumes.length }, bytes);
     await to.archive.put(key, bytes, to.signal);
-    records.push(recordOf({ key, day: bundle.name.day, size: bytes.length }, contents));
+    written.records.push(recordOf({ key, day: bundle.name.day, size: bytes.length }, contents));
+    written.invoices += invoices;
   }
-  return records;
+  return written;
 }
 
-function volumesOf(rows: ArchivedRow[]): ArchivedRow[][] {
-  const volumes: ArchivedRow[][] = [];
+export function splitIntoVolumes<T extends { body_size: number }>(rows: T[]): T[][] {
+  const volumes: T[][] = [];
   let bytes = Number.POSITIVE_INFINITY;
   for (const row of rows) {
     if (bytes + row.body_size > VOLUME_BYTES) {
@@ -53,21 +53,26 @@ function volumesOf(rows: ArchivedRow[]): ArchivedRow[][] {
   return volumes;
 }
 
-async function buildVolume(from: Storage, bundle: Bundle): Promise<{ bytes: Buffer; contents: Contents }> {
+async function buildVolume(from: Storage, bundle: Bundle, pages: Pages, isFirst: boolean) {
   const { name, context, revision } = bundle.name;
+  const { purged, session } = bundle.about;
   const tarball = new Tarball(bundle.dateMs);
   const folder = `${keyPart(name)}/`;
-  const { blocks, manifest } = await addInvoices(from, tarball, folder, bundle.rows);
-  const upos = await addUpos(from, tarball, folder, bundle.upoReferences);
+  const { blocks, manifest, originals, invoices } = await addInvoices(from, tarball, folder, pages);
+  const ownUpo = isFirst && !purged && session?.reference ? [session.reference] : [];
+  const upos = await addUpos(from, tarball, folder, new Set([...ownUpo, ...originals]));
   const contents: Contents = { format: 1, ...bundle.about, context, revision, upos, blocks };
   await tarball.add([
     { name: folder + MANIFEST, bytes: manifest },
     { name: folder + CONTENTS, bytes: Buffer.from(`${JSON.stringify(contents)}\n`) },
   ]);
-  return { bytes: await tarball.finish(), contents };
+  return { bytes: await tarball.finish(), contents, invoices };
 }
 
-async function addInvoices(from: Storage, tarball: Tarball, folder: string, rows: ArchivedRow[]) {
+async function addInvoices(from: Storage, tarball: Tarball, folder: string, pages: Pages) {
+  /** Where KSeF first took the bytes of duplicates: those sessions' UPOs are their proof. */
+  const originals = new Set<string>();
+  let invoices = 0;
   const blocks: Block[] = [];
   const manifest: Buffer[] = [];
   const timeOf = isoTimes();
@@ -78,7 +83,7 @@ async function addInvoices(from: Storage, tarball: Tarball, folder: string, rows
     blocks.push([block.firstId, offset, size]);
     block = { firstId: 0, files: [], bytes: 0 };
   }
-  for await (const bodies of readInvoiceBodies(from, rows)) {
+  for await (const bodies of readInvoiceBodies(from, { pages })) {
     from.signal?.throwIfAborted();
     let lines = '';
     for (const { invoice, bytes } of bodies) {
@@ -88,19 +93,21 @@ async function addInvoices(from: Storage, tarball: Tarball, folder: string, rows
       const file = bytes && `invoices/${invoice.id}.xml`;
       lines += `${JSON.stringify(entryOf(invoice, file, timeOf))}\n`;
       if (!bytes) continue;
+      if (invoice.original_session !== null) originals.add(invoice.original_session);
       block.firstId ||= invoice.id;
       block.files.push({ name: folder + file, bytes });
       block.bytes += bytes.length;
       if (block.bytes >= BLOCK_BYTES) await endBlock();
     }
     manifest.push(Buffer.from(lines));
+    invoices += bodies.length;
   }
   await endBlock();
-  return { blocks, manifest: Buffer.concat(manifest) };
+  return { blocks, manifest: Buffer.concat(manifest), originals, invoices };
 }
 
 /** The ledger's gzipped pages go in as they are. */
-async function addUpos(from: Storage, tarball: Tarball, folder: string, references: string[]) {
+async function addUpos(from: Storage, tarball: Tarball, folder: string, references: Set<string>) {
   const upos: Contents['upos'] = [];
   for (const reference of references) {
     for (const [index, gzipped] of (await readGzippedUpo(from, reference)).entries()) {

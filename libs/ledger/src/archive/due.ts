@@ -65,9 +65,17 @@ export async function readDueSessions(
   return rows;
 }
 
-export function readMembers({ db }: Sql, sessionId: number, afterId: number, limit: number): Promise<ArchivedRow[]> {
-  const members = db.selectFrom('invoices').select(ARCHIVED_COLUMNS).where('session_id', '=', sessionId);
-  return members.where('id', '>', afterId).orderBy('id').limit(limit).execute();
+export function readMembers(from: Sql, sessionId: number, afterId: number, lastId: number, limit: number) {
+  const members = membersOf(from, sessionId).select(ARCHIVED_COLUMNS);
+  return members.where('id', '>', afterId).where('id', '<=', lastId).limit(limit).execute();
+}
+
+export function readMemberSizes(from: Sql, sessionId: number): Promise<Pick<InvoiceRow, 'id' | 'body_size'>[]> {
+  return membersOf(from, sessionId).select(['id', 'body_size']).execute();
+}
+
+function membersOf({ db }: Sql, sessionId: number) {
+  return db.selectFrom('invoices').where('session_id', '=', sessionId).orderBy('id');
 }
 
 /** Twins and cancelled invoices that are in no file yet. No session carries them, yet they guard against a resend. */
