@@ -4,6 +4,8 @@ import type { InvoiceRow } from '../src/schema.ts';
 
 export const SELLER = '1197690766';
 export const OTHER_SELLER = '5265877635';
+/** A time that is yet to come, and too large for 32 bits. */
+export const FAR_MS = 4_000_000_000_000;
 export const QUEUE = 'batch FA(3)';
 export const BATCH = { context: SELLER, form: 'FA(3)', offline: 0, seal_reason: 'full', queue: QUEUE } as const;
 
@@ -50,3 +52,4 @@ export async function store(ledger: Ledger, ...invoices: InvoiceRow[]): Promise<
 export const idsOf = (rows: { id: number }[]) => rows.map((row) => row.id);
 export const sortedIdsOf = (rows: { id: number }[]) => idsOf(rows).sort((a, b) => a - b);
 export const range = (first: number, count: number) => Array.from({ length: count }, (_, at) => first + at);
+export const twinOf = (id: number) => ({ status: 'twin', twin_of: id, claim: null }) as const;

@@ -20,11 +20,12 @@ export const dialect: Dialect = {
 };
 
 /** `in` before a `listOf`, as `rows` spells it. Values are parameters, so no user's text can look like this. */
-const IN_LIST = / (not )?in \(select unnest\(\(select (\$\d+::\w+\[\])\)\) as item\)/g;
+const IN_LIST = / (not )?in \(select unnest\(\(select (\$\d+)::\w+\[\]\)\) as item\)/g;
 
 /**
  * Turns `in` a list into a comparison with an array. As a subquery the list is joined, which a wrong estimate makes
- * quadratic; an array is always looked up in an index or in a hash.
+ * quadratic; an array is always looked up in an index or in a hash. Its type is left to the column, since an empty
+ * list tells none.
  */
 export function createQueryCompiler(): QueryCompiler {
   const compiler = new PostgresQueryCompiler();

@@ -10,9 +10,7 @@ import { repointTwins, transition } from '../../src/invoices/transition.ts';
 import { anyUnderWay, readViews } from '../../src/invoices/view.ts';
 import { readOutbox } from '../../src/outbox.ts';
 import type { Fixture } from '../contract.ts';
-import { idsOf, invoice, OTHER_SELLER, QUEUE, SELLER, store } from '../rows.ts';
-
-const twinOf = (id: number) => ({ status: 'twin', twin_of: id, claim: null }) as const;
+import { idsOf, invoice, OTHER_SELLER, QUEUE, SELLER, store, twinOf } from '../rows.ts';
 
 export function contract(fixture: Fixture) {
   const announced = async () => (await readOutbox(fixture.ledger, 0, 10)).map(({ payload }) => JSON.parse(payload));
