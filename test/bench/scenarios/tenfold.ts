@@ -6,7 +6,7 @@ import { eventsFile, measureSubmit, ndjsonBaseline } from '../submit-job.ts';
 export async function measure(bench: Bench): Promise<void> {
   const count = bench.count * 10;
   const small = await ndjsonBaseline(bench);
-  const large = await measureSubmit(bench, eventsFile(bench, count), count, ['--no-rate-limits']);
+  const large = await measureSubmit(bench, eventsFile(bench, count), { count, standIn: ['--no-rate-limits'] });
   printRuns(count, { [`${count} invoices`]: large });
   const [time, memory] = [large.wallMs / small.wallMs, large.peakBytes / small.peakBytes];
   console.log(`  ${time.toFixed(1)} times the time and ${memory.toFixed(2)} times the memory of ${bench.count}`);

@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import type { Command } from 'commander';
 import { hasCredentials } from '../credentials.ts';
 import { messageOf } from '../failure.ts';
@@ -45,6 +45,7 @@ export async function serve(
 async function drain({ settings, log, engine }: Runtime, parts: Map<string, Part>): Promise<void> {
   const deadlineMs = settings.process.drainDeadline;
   const deadline = AbortSignal.timeout(deadlineMs);
+  setMaxListeners(0, deadline);
   log.info({ deadline_ms: deadlineMs }, 'draining');
   setTimeout(() => {
     log.warn('the drain outlasted its deadline; what is left resumes at the next start');

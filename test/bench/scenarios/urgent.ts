@@ -1,0 +1,83 @@
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { table } from '@ksef-pipeline/cli/report/text';
+import { DatabaseSync } from '@photostructure/sqlite';
+import { Pool } from 'undici';
+import { run, startServe } from '../../e2e/harness.ts';
+import type { Bench } from '../bench.ts';
+import { withStandIn } from '../measure.ts';
+import { benchSeller } from '../submit-job.ts';
+
+const KSEF_MS = 100;
+const IDLE_SENDS = 300;
+const WARM_UP_SENDS = 20;
+const GAP_MS = 40;
+const BULK_REQUESTS_AT_ONCE = 4;
+
+/** What the pipeline adds to KSeF's own time for an urgent invoice over HTTP: idle, and while a bulk load goes through it. */
+export async function measure(bench: Bench): Promise<void> {
+  const standIn = ['--no-rate-limits', '--online-ms', `${KSEF_MS}`];
+  await withStandIn(bench, (url) => measureAt(bench, url), standIn);
+}
+
+async function measureAt(bench: Bench, url: string): Promise<void> {
+  const seller = benchSeller(bench, url);
+  const [{ key }] = (await run(['keys', 'create', 'bench', '--json'], seller)).json();
+  const serve = await startServe(seller);
+  const [, origin] = await serve.output(/"url":"([^"]+)"/);
+  const pool = new Pool(origin);
+  const post = async (path: string, body: Buffer | string, prefer?: string) => {
+    const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json', ...(prefer && { prefer }) };
+    const response = await pool.request({ method: 'POST', path, headers, body });
+    if (response.statusCode !== 200)
+      throw new Error(`${path} answered ${response.statusCode}: ${await response.body.text()}`);
+    return response.body;
+  };
+  const bulkCount = 2 * bench.count;
+  let number = bulkCount;
+  const urgent = async () => {
+    const body = seller.event(number++, { urgent: true });
+    const startMs = performance.now();
+    const outcome = await (await post('/v1/invoices', body, 'wait=10')).json();
+    if (outcome.lane !== 'online' || !outcome.ksef_number)
+      throw new Error(`Not sent online: ${JSON.stringify(outcome)}`);
+    return performance.now() - startMs - KSEF_MS;
+  };
+  const paced = async (goOn: (sent: number) => boolean) => {
+    const sends = [];
+    for (; goOn(sends.length); await setTimeout(GAP_MS)) sends.push(urgent());
+    return (await Promise.all(sends)).sort((a, b) => a - b);
+  };
+  const bodies = Array.from({ length: bulkCount / 1000 }, (_, batch) => {
+    return Buffer.from(
+      `{"invoices":[${Array.from({ length: 1000 }, (_, index) => seller.event(batch * 1000 + index))}]}`,
+    );
+  });
+
+  for (let sent = 0; sent < WARM_UP_SENDS; sent++) await urgent();
+  const idle = await paced((sent) => sent < IDLE_SENDS);
+  let isDrained = false;
+  const loaded = paced(() => !isDrained);
+  const feed = async () => {
+    for (let body = bodies.shift(); body; body = bodies.shift()) await (await post('/v1/invoices/batch', body)).dump();
+  };
+  await Promise.all(Array.from({ length: BULK_REQUESTS_AT_ONCE }, feed));
+  const ledger = new DatabaseSync(join(seller.env.KSEF_DATA_DIR, 'ledger.sqlite'));
+  const settled = ledger.prepare(
+    "select sum(invoice_count) as count from sessions where lane = 'batch' and state = 'settled'",
+  );
+  while (settled.get().count < bulkCount - (bulkCount % 10_000)) await setTimeout(100);
+  ledger.close();
+  isDrained = true;
+
+  const row = (name: string, addedMs: number[]) => {
+    const at = (share: number) => `${addedMs[Math.ceil(addedMs.length * share) - 1].toFixed(0)} ms`;
+    return [name, `${addedMs.length}`, at(0.5), at(0.99), at(1)];
+  };
+  const rows = [row('idle', idle), row(`during ${bulkCount} bulk invoices`, await loaded)];
+  process.stdout.write(
+    table([[`added to KSeF's ${KSEF_MS} ms`, 'sends', 'median', 'p99', 'worst'], ...rows], [1, 2, 3, 4]),
+  );
+  await pool.close();
+  await serve.stop();
+}
