@@ -118,6 +118,18 @@ test('runs on its schedule, and leaves the last result for the metrics', () =>
     expect(await readReconciliations(node.ledger)).toMatchObject([{ differences: { never_sent: 1 } }]);
   }));
 
+test('settles 440s whose originals lie in 100 sessions with one export', () =>
+  simulate({}, async (rig) => {
+    const bodies = Array.from({ length: 100 }, () => rig.xml());
+    const planted = numbersOf(bodies.flatMap((body) => rig.simulator.plant([body])));
+    const node = await startDownloader(rig);
+    const inputs = [rig.xml({ number: 'FV/1' }), ...bodies.slice(1)].map((xml) => event({ xml }));
+    const outcomes = await node.send(inputs);
+    expect(outcomes.map((one) => one.ksef_number ?? one.status)).toEqual(['conflict', ...planted.slice(1)]);
+    const { invoiceExport, invoiceDownload = 0 } = rig.simulator.summary().calls;
+    expect([invoiceExport, invoiceDownload]).toEqual([1, 0]);
+  }));
+
 test('finds originals from many sessions and months in a few exports', () =>
   simulate({ simulator: { queryInvoicesMax: 40 } }, async (rig) => {
     const originals = ['2026-06-01', '2026-12-01'].flatMap((day) =>

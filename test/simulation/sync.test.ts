@@ -92,6 +92,16 @@ test('survives failed exports, damaged parts, lost replies and a foreign 429', (
     expect(rig.simulator.summary()).toMatchObject({ faultsFired: faults, throttled: { own: 0, early: 0 } });
   }));
 
+test('orders an export when single downloads keep failing', () =>
+  simulate({}, async (rig) => {
+    const planted = plantPurchases(rig, 2);
+    rig.simulator.setFault('fail_before', { operation: 'download' });
+    const node = await startDownloader(rig);
+    expect((await node.sync('buyer')).error).toBeNull();
+    expect(await announced(node)).toEqual(numbersOf(planted));
+    expect(rig.simulator.faultsFired('fail_before')).toBeGreaterThan(0);
+  }));
+
 test('keeps its place while the archive or KSeF is away, and names a missing permission', () =>
   simulate({}, async (rig) => {
     const planted = plantPurchases(rig, 20);

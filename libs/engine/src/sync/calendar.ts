@@ -2,6 +2,8 @@ import { addDays, warsawDate, warsawDayEndMs } from '@ksef-pipeline/invoice/wars
 import { HOUR_MS } from '@ksef-pipeline/ksef/rate-window';
 
 export const DAY_MS = 24 * HOUR_MS;
+/** The Ministry's floor for each role of a context. */
+export const SYNC_EVERY_MIN_MS = 900_000;
 
 export function dayStartMs(date: string): number {
   return warsawDayEndMs(addDays(date, -1));

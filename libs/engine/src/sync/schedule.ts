@@ -4,7 +4,7 @@ import type { Engine } from '../engine.ts';
 import type { Term } from '../nodes/coordinator.ts';
 import { Alarm } from '../timing/alarm.ts';
 import { childController } from '../timing/signals.ts';
-import { isNight, nightAt } from './calendar.ts';
+import { isNight, nightAt, SYNC_EVERY_MIN_MS } from './calendar.ts';
 import type { Role } from './roles.ts';
 import { type Feed, openFeed, type SyncOptions, syncFeed } from './sync.ts';
 
@@ -15,14 +15,11 @@ export interface SyncSchedule extends Pick<SyncOptions, 'archive' | 'from'> {
   backfillAtNight: boolean;
 }
 
-/** The Ministry's floor for each role of a context. */
-export const SYNC_EVERY_MIN_MS = 900_000;
-
 type Timing = Pick<SyncSchedule, 'everyMs' | 'backfillAtNight'>;
 type Runs = Pick<CheckpointRow, 'ran_at_ms' | 'caught_up_at_ms' | 'error'>;
 
 /** The last start is in the ledger, so neither a restart nor another node brings the next one forward. */
-export function nextRunAtMs(runs: Runs, schedule: Timing, nowMs: number): number {
+function nextRunAtMs(runs: Runs, schedule: Timing, nowMs: number): number {
   const isBehind = runs.caught_up_at_ms === null || runs.error !== null;
   const gapMs = isBehind ? SYNC_EVERY_MIN_MS : Math.max(schedule.everyMs, SYNC_EVERY_MIN_MS);
   const dueAtMs = Math.max(nowMs, runs.ran_at_ms === null ? 0 : runs.ran_at_ms + gapMs);

@@ -26,11 +26,12 @@ export async function collectOwed(downloader: Downloader, dueByMs: number): Prom
   const owed = await readOwed(core.ledger, context, dueByMs, OWED_PER_RUN_MAX);
   for (const row of owed) {
     if ((await readShare(downloader, 'invoiceDownload')).left === 0) return;
-    const bytes = await download(downloader, row.ksef_number, row.hash);
+    // Put off first, so that one whose call keeps failing goes behind the others.
     const nowMs = core.clock.nowMs();
     const waitMs = Math.min(Math.max(nowMs - row.listed_at_ms, RETRY_MIN_MS), DAY_MS);
+    await core.ledger.write((tx) => postponeOwed(tx, row.id, nowMs + waitMs));
+    const bytes = await download(downloader, row.ksef_number, row.hash);
     if (bytes) await storeBundle(downloader, [{ row, bytes }]);
-    else await core.ledger.write((tx) => postponeOwed(tx, row.id, nowMs + waitMs));
   }
 }
 

@@ -1,5 +1,6 @@
 import { readExport } from './export.ts';
 import { downloadsSingly, startsWithExport } from './method.ts';
+import { ReadFailure } from './reader.ts';
 import type { Role } from './roles.ts';
 import { readShare } from './share.ts';
 import { downloadSingly } from './singles.ts';
@@ -23,8 +24,14 @@ export async function syncStretch(
     const wanted = await withoutRepeats(downloader, feed.role, page.invoices);
     const downloads = await readShare(downloader, 'invoiceDownload');
     if (downloadsSingly(wanted.size, { downloads, exports })) {
-      await storeStretch(downloader, feed, { ...page, wanted }, downloadSingly(downloader, [...wanted.values()]));
-      return page.next;
+      try {
+        await storeStretch(downloader, feed, { ...page, wanted }, downloadSingly(downloader, [...wanted.values()]));
+        return page.next;
+      } catch (error) {
+        // One invoice whose download always fails must not stop the feed.
+        if (!(error instanceof ReadFailure)) throw error;
+        downloader.core.log.warn({ context: downloader.context }, `${error.message}; ordering an export instead`);
+      }
     }
   }
   const { next } = await readExport(downloader, { ...query, metadataOnly: false }, async (contents, stretch) => {

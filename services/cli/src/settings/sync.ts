@@ -1,12 +1,14 @@
+import { SYNC_EVERY_MIN_MS } from '@ksef-pipeline/engine/sync/calendar';
+import { ROLES } from '@ksef-pipeline/engine/sync/roles';
 import { z } from 'zod';
 import { section, setting } from './declare.ts';
 import { durationMs, flag, integer, oneOf, textList } from './values.ts';
 
-const interval = durationMs.refine((ms) => ms >= 900_000, 'must be 15m or more, which is what KSeF asks').optional();
+const interval = durationMs
+  .refine((ms) => ms >= SYNC_EVERY_MIN_MS, 'must be 15m or more, which is what KSeF asks')
+  .optional();
 
-const roles = textList.pipe(
-  z.array(oneOf('seller', 'buyer', 'third_party', 'authorized')).min(1, 'must name at least one role'),
-);
+const roles = textList.pipe(z.array(oneOf(...ROLES)).min(1, 'must name at least one role'));
 
 export const syncSettings = section(
   'Sync and reconcile',
@@ -17,7 +19,7 @@ export const syncSettings = section(
         env: 'KSEF_SYNC_EVERY',
         about: 'How often `serve` downloads new invoices for each seller and role, such as `1h`; at least `15m`.',
       }),
-      roles: setting(roles.prefault('seller,buyer,third_party,authorized'), {
+      roles: setting(roles.prefault(ROLES.join()), {
         env: 'KSEF_SYNC_ROLES',
         about: 'The roles in which invoices are downloaded.',
       }),
