@@ -1,21 +1,20 @@
 import { hash } from 'node:crypto';
-import type { DatabaseSyncInstance } from '@photostructure/sqlite';
 import { sql } from 'kysely';
 import { insertRows } from '../bulk.ts';
-import type { Tx } from '../ledger.ts';
+import type { Sql, Tx } from '../ledger.ts';
 import type { Schema } from '../schema.ts';
 import { storable } from './driver.ts';
 
 type Row = Record<string, string | number | Uint8Array | null>;
 
 const PAGE_ROWS_MAX = 1000;
-const PAGE_SIZE_MAX = 4_000_000;
+const PAGE_BYTES_MAX = 4_000_000;
 
 /** Copies a table of any shape into an empty one, reads it back, and throws unless every row is the same. */
-export async function copyTable(source: DatabaseSyncInstance, tx: Tx, table: string): Promise<number> {
+export async function copyTable(source: Sql, tx: Tx, table: string): Promise<number> {
   const written = new RowsDigest();
   const pageLengths: number[] = [];
-  for (const page of pagesOf(source, table)) {
+  for await (const page of pagesOf(source, table)) {
     await insertPage(tx, table as keyof Schema, page);
     written.add(page);
     pageLengths.push(page.length);
@@ -32,18 +31,21 @@ export async function copyTable(source: DatabaseSyncInstance, tx: Tx, table: str
   return written.count;
 }
 
-function* pagesOf(source: DatabaseSyncInstance, table: string): Generator<Row[]> {
-  let page: Row[] = [];
-  let size = 0;
-  for (const row of source.prepare(`select * from "${table}"`).iterate() as Iterable<Row>) {
-    page.push(row);
-    for (const value of Object.values(row)) size += typeof value === 'number' ? 8 : (value?.length ?? 0);
-    if (page.length < PAGE_ROWS_MAX && size < PAGE_SIZE_MAX) continue;
-    yield page;
-    page = [];
-    size = 0;
+async function* pagesOf({ db }: Sql, table: string): AsyncGenerator<Row[]> {
+  const columns = await sql<{ name: string }>`select name from pragma_table_info(${table})`.execute(db);
+  const sizes = columns.rows.map(({ name }) => sql`coalesce(octet_length(${sql.id(name)}), 0)`);
+  for (let after = Number.MIN_SAFE_INTEGER; ; ) {
+    const rest = sql`from ${sql.id(table)} where rowid > ${after} order by rowid`;
+    const next = await sql<{ id: number; bytes: number }>`
+      select rowid as id, ${sql.join(sizes, sql` + `)} as bytes ${rest} limit ${PAGE_ROWS_MAX}`.execute(db);
+    if (next.rows.length === 0) return;
+    let [length, pageBytes] = [0, 0];
+    for (const { id, bytes } of next.rows) {
+      [length, pageBytes, after] = [length + 1, pageBytes + bytes, id];
+      if (pageBytes >= PAGE_BYTES_MAX) break;
+    }
+    yield (await sql<Row>`select * ${rest} limit ${length}`.execute(db)).rows;
   }
-  if (page.length > 0) yield page;
 }
 
 async function insertPage(tx: Tx, table: keyof Schema, page: Row[]): Promise<void> {

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { DatabaseSync } from '@photostructure/sqlite';
 import { sql } from 'kysely';
 import { readNodes } from '../leases.ts';
 import { type Ledger, LedgerUnusable, type Sql, type Tx } from '../ledger.ts';
@@ -9,7 +8,6 @@ import { type Move, readMove, reinstate, retire, tablesOf } from './retire.ts';
 
 export interface MoveOptions {
   source: Ledger;
-  sourcePath: string;
   target: Ledger;
   /** Names the target for people, with no secret. */
   targetName: string;
@@ -41,7 +39,7 @@ export async function moveLedger(options: MoveOptions): Promise<Record<string, n
     const move: Move = { id: randomUUID(), to: targetName, isDone: false };
     await retire(source, move, (from) => refuseIfRunning(from, nowMs, 'the embedded ledger', source));
     try {
-      const rows = await copyTables(options.sourcePath, tx, tables);
+      const rows = await copyTables(source, tx, tables);
       await tx.db.deleteFrom('meta').where('name', '=', 'move').execute();
       await writeMeta(tx, 'moved_from', move.id);
       return { move, rows };
@@ -54,18 +52,13 @@ export async function moveLedger(options: MoveOptions): Promise<Record<string, n
   return rows;
 }
 
-async function copyTables(sourcePath: string, tx: Tx, tables: string[]): Promise<Record<string, number>> {
-  const database = new DatabaseSync(sourcePath, { readOnly: true });
-  try {
-    const rows: Record<string, number> = {};
-    for (const table of tables) {
-      await sql`delete from ${sql.table(table)}`.execute(tx.db);
-      rows[table] = await copyTable(database, tx, table);
-    }
-    return rows;
-  } finally {
-    database.close();
+async function copyTables(source: Sql, tx: Tx, tables: string[]): Promise<Record<string, number>> {
+  const rows: Record<string, number> = {};
+  for (const table of tables) {
+    await sql`delete from ${sql.table(table)}`.execute(tx.db);
+    rows[table] = await copyTable(source, tx, table);
   }
+  return rows;
 }
 
 async function refuseIfUsed({ db }: Sql, tables: string[]): Promise<void> {

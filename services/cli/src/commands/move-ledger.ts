@@ -33,11 +33,11 @@ export function define(command: Command): void {
 }
 
 async function move(settings: Settings, targetName: string): ReturnType<typeof moveLedger> {
-  const sourcePath = embeddedLedgerPath(settings);
-  const source = await openSqliteLedger({ path: sourcePath, environment: settings.ksef.environment, clock });
+  const path = embeddedLedgerPath(settings);
+  const source = await openSqliteLedger({ path, environment: settings.ksef.environment, clock });
   try {
     const target = await openLedger(settings, clock);
-    return await moveLedger({ source, sourcePath, target, targetName, nowMs: clock.nowMs() }).finally(target.close);
+    return await moveLedger({ source, target, targetName, nowMs: clock.nowMs() }).finally(target.close);
   } finally {
     await source.close();
   }
