@@ -23,6 +23,8 @@ export const entrySchema = z.object({
     .optional(),
   unresolved: mark,
   twin_of: text,
+  /** It bars only its own bytes from being sent again, and not others under its number. */
+  number_is_free: mark,
   seller_nip: text,
   invoice_number: text,
   kind: text,

@@ -21,6 +21,7 @@ export function entryOf(row: ArchivedRow, file: string | undefined, timeOf: (ms:
     error: errorOf(row) ?? undefined,
     unresolved: markOf(row.unresolved),
     twin_of: row.twin_of?.toString(),
+    number_is_free: (row.claim !== row.kind && row.status !== 'twin') || undefined,
     seller_nip: row.seller_nip ?? undefined,
     invoice_number: row.invoice_number ?? undefined,
     kind: row.kind ?? undefined,
@@ -47,7 +48,7 @@ function markOf(flag: 0 | 1): true | undefined {
   return flag === 1 || undefined;
 }
 
-/** The row that an entry was made from, less its claims and the place of its body. */
+/** The row that an entry was made from, less its hold on the `client_ref` and the place of its body. */
 export function rowOf(entry: Entry, { context, session }: Contents): InvoiceRow {
   return {
     id: Number(entry.id),
@@ -78,7 +79,7 @@ export function rowOf(entry: Entry, { context, session }: Contents): InvoiceRow 
     segment_id: null,
     body_offset: 0,
     body_size: entry.size,
-    claim: null,
+    claim: entry.number_is_free ? entry.hash : (entry.kind ?? entry.hash),
     ref_claim: null,
     queue: null,
     session_id: session?.id ?? null,

@@ -9,7 +9,7 @@ import type { Tx } from '@ksef-pipeline/ledger/ledger';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
 import { insertSegments } from '@ksef-pipeline/ledger/segments';
 import { loadClaims } from '../intake/admission.ts';
-import { type Claims, claimOf, inputDigest } from '../intake/claims.ts';
+import { type Claims, inputDigest } from '../intake/claims.ts';
 import { isDuplicateHold } from '../settle/duplicates.ts';
 import type { Entry } from './format.ts';
 import { rowOf } from './manifest.ts';
@@ -18,6 +18,7 @@ import type { ArchiveFile } from './read-file.ts';
 /** What a twin has of its own is only how it came. */
 const AS_TWIN = {
   status: 'twin',
+  claim: null,
   session_id: null,
   ksef_number: null,
   accepted_at_ms: null,
@@ -59,7 +60,7 @@ function takeClaims(row: InvoiceRow, claims: Claims, nowMs: number): boolean {
   const isLive = status === 'accepted' || !isFinal(status);
   if (isLive && row.client_ref !== null && !claims.refOwner(row)) row.ref_claim = row.account;
   if (owner) Object.assign(row, AS_TWIN, { twin_of: owner.id, input_digest: inputDigest(row) });
-  else row.claim = isLive && !claims.numberOwner(row) ? claimOf(row) : row.hash;
+  else if (claims.numberOwner(row)) row.claim = row.hash;
   if (isDuplicateHold(row)) row.retry_at_ms = nowMs;
   claims.add(row);
   return true;

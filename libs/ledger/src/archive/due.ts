@@ -35,6 +35,7 @@ const ARCHIVED_COLUMNS = [
   'segment_id',
   'body_offset',
   'body_size',
+  'claim',
   'session_id',
   'ksef_number',
   'accepted_at_ms',

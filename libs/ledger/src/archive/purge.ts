@@ -18,7 +18,8 @@ export type PurgeCandidate = Pick<InvoiceRow, 'id' | 'context' | 'status' | 'cla
   verdict: 'purge' | 'purged' | 'later' | 'owed';
 };
 
-const PURGED_ERROR = JSON.stringify({ message: 'What was said of it has been purged.', details: null });
+/** KSeF's words may quote the invoice. A conflict's error stays: it says who has the number. */
+const PURGED_ERROR = JSON.stringify({ message: "KSeF's reason has been purged.", details: null });
 
 /** The next inputs in the order of arrival, of any context, up to the date. A twin goes by its invoice's state. */
 export async function readCandidates(
@@ -53,7 +54,7 @@ export async function purgeInputs(tx: Tx, inputs: PurgeCandidate[]): Promise<voi
   );
   await sql`update invoices set segment_id = null, body_offset = 0, body_size = 0, source = null, input_key = null,
     buyer_id = null, certificate_url = null, corrects_numbers = null,
-    error = case when error is null then null else ${PURGED_ERROR} end where id in ${all}`.execute(tx.db);
+    error = case when status = 'rejected' then ${PURGED_ERROR} else error end where id in ${all}`.execute(tx.db);
   await sql`update sessions set purged = 1
     where id in (select session_id from invoices where id in ${all})`.execute(tx.db);
 }

@@ -1,6 +1,7 @@
 import { type Purged, purge } from '@ksef-pipeline/engine/archive/purge';
 import { recordAction } from '@ksef-pipeline/engine/operate/action-log';
 import { dayStartMs } from '@ksef-pipeline/engine/sync/calendar';
+import { addDays, warsawDate } from '@ksef-pipeline/invoice/warsaw-time';
 import { compactSqlite } from '@ksef-pipeline/ledger/sqlite/maintenance';
 import type { Command } from 'commander';
 import { CommandError, messageOf } from '../failure.ts';
@@ -27,8 +28,10 @@ export function define(command: Command): void {
     .action((options: Options) => withReader(options, (runtime) => run(runtime, options)));
 }
 
-async function run({ ledger, archive, settings }: Runtime, options: Options): Promise<void> {
+async function run({ ledger, archive, clock, settings }: Runtime, options: Options): Promise<void> {
   const { before, seller, dryRun = false } = options;
+  const tomorrow = addDays(warsawDate(clock.nowMs()), 1);
+  if (before > tomorrow) throw new CommandError(`${before} is yet to come. To purge everything, give ${tomorrow}.`);
   const purged = await purge({ ledger, archive }, { before, beforeMs: dayStartMs(before), context: seller }, dryRun);
   const { files_left, ...counts } = purged;
   if (!dryRun) await ledger.write((tx) => recordAction(tx, operatorName(), 'purge', { before, seller }, counts));
