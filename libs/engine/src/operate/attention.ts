@@ -4,10 +4,10 @@ import { readLiveSessions } from '@ksef-pipeline/ledger/sessions';
 import { ACCESS_HOLDS, senderDuty } from '../send/context-holds.ts';
 import type { Core } from '../setup.ts';
 import type { LedgerStatus, SellerStatus } from '../status.ts';
-import { readCertificates } from './certificates.ts';
 import type { InvoiceFilter } from './filter.ts';
-import type { Lag } from './lag.ts';
+import type { Facts } from './overview.ts';
 import type { ProblemGroup } from './problems.ts';
+import { upkeepConcerns } from './upkeep-concerns.ts';
 import { counted, lasting } from './words.ts';
 
 /** Something that an operator should know, in plain words. */
@@ -26,7 +26,7 @@ export interface Concern {
 
 export const CONCERN_KINDS = [
   ...(['seller_held', 'paused', 'no_sender', 'outage', 'throttled', 'session_stuck', 'overdue', 'at_risk'] as const),
-  ...(['held', 'unresolved', 'outbox_lag', 'archive_lag', 'certificate', 'storage'] as const),
+  ...(['held', 'unresolved', 'outbox_lag', 'archive_lag', 'reconcile', 'sync', 'certificate', 'storage'] as const),
 ];
 export const SEVERITIES = ['critical', 'warning', 'notice'] as const;
 
@@ -35,26 +35,17 @@ export type Watcher = Pick<Core, 'ledger' | 'clock' | 'sellers'> & { settings: P
 const QUEUE_PATIENCE_MS = 900_000;
 const OUTAGE_PATIENCE_MS = 1_800_000;
 const SESSION_PATIENCE_MS = 3_600_000;
-const OUTBOX_PATIENCE_MS = 900_000;
-const CERTIFICATE_CRITICAL_MS = 7 * 86_400_000;
 
 /** The gravest first. */
-export async function findConcerns(
-  core: Watcher,
-  status: LedgerStatus,
-  problems: ProblemGroup[],
-  lag: Lag,
-): Promise<Concern[]> {
+export async function findConcerns(core: Watcher, facts: Facts): Promise<Concern[]> {
   const nowMs = core.clock.nowMs();
   const concerns = [
-    ...status.sellers.flatMap((seller) => [...ofHold(seller), ...ofOutage(seller, nowMs), ...ofBlocks(seller)]),
-    ...(await ofSenders(core.ledger, status, nowMs)),
-    ...ofDeadlines(status, nowMs),
+    ...facts.sellers.flatMap((seller) => [...ofHold(seller), ...ofOutage(seller, nowMs), ...ofBlocks(seller)]),
+    ...(await ofSenders(core.ledger, facts, nowMs)),
+    ...ofDeadlines(facts, nowMs),
     ...(await ofSessions(core.ledger, nowMs)),
-    ...problems.flatMap(ofProblem),
-    ...ofOutbox(lag),
-    ...(await ofCertificates(core, nowMs)),
-    ...(await ofStorage(core)),
+    ...facts.problems.flatMap(ofProblem),
+    ...(await upkeepConcerns(core, facts)),
   ];
   return concerns.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
 }
@@ -145,32 +136,4 @@ function ofProblem({ status, code, message, count, needs_person, filter, actions
   const what = status === 'conflict' ? 'in conflict' : status;
   const detail = count === 1 ? message : `For example: ${message}`;
   return [{ kind, severity: 'warning', title: `${counted(count, 'invoice')} ${what}: ${code}`, detail, filter }];
-}
-
-function ofOutbox({ outbox_seconds }: Lag): Concern[] {
-  return Object.entries(outbox_seconds).flatMap(([name, seconds]): Concern[] => {
-    if (seconds * 1000 < OUTBOX_PATIENCE_MS) return [];
-    const title = `Outcomes have waited ${lasting(seconds * 1000)} for ${name}`;
-    const detail = 'They are kept until it takes them. Check that `serve` runs, and read its log for the cause.';
-    return [{ kind: 'outbox_lag', severity: 'warning', title, detail }];
-  });
-}
-
-async function ofCertificates(core: Watcher, nowMs: number): Promise<Concern[]> {
-  return (await readCertificates(core.sellers, nowMs)).flatMap(
-    ({ context: seller, use, expiresAtMs, warning }): Concern[] => {
-      if (!warning) return [];
-      const leftMs = expiresAtMs - nowMs;
-      const title = `The ${use} certificate of ${seller} ${leftMs < 0 ? 'has expired' : `expires in ${lasting(leftMs)}`}`;
-      const severity = leftMs < CERTIFICATE_CRITICAL_MS ? 'critical' : 'warning';
-      return [{ kind: 'certificate', severity, title, detail: warning, seller }];
-    },
-  );
-}
-
-async function ofStorage({ ledger, settings }: Watcher): Promise<Concern[]> {
-  const freeBytes = await ledger.freeBytes();
-  if (freeBytes === undefined || freeBytes >= settings.freeBytesMin) return [];
-  const title = `Only ${Math.floor(freeBytes / 1e6)} MB are free where the ledger is kept`;
-  return [{ kind: 'storage', severity: 'critical', title, detail: 'Intake is paused until there is room again.' }];
 }

@@ -80,5 +80,13 @@ async function historyOf({ ledger }: Reader, invoice: InvoiceRow, session?: Sess
   if (!isTold && (invoice.settled_at_ms !== null || invoice.status === 'held')) {
     add(invoice.settled_at_ms ?? invoice.received_at_ms, invoice.status, invoice.ksef_number ?? invoice.error_code);
   }
-  return entries.sort((a, b) => a.atMs - b.atMs).map(({ atMs, ...entry }) => ({ at: isoTime(atMs), ...entry }));
+  return entries
+    .sort((a, b) => a.atMs - b.atMs || rankOf(a) - rankOf(b))
+    .map(({ atMs, ...entry }) => ({ at: isoTime(atMs), ...entry }));
+}
+
+/** Within one millisecond: a setback, then what an operator did about it, then what came of that. */
+function rankOf({ event, who }: Pick<HistoryEntry, 'event' | 'who'>): number {
+  if (who !== null) return 1;
+  return ['received', 'held', 'invalid', 'rejected', 'conflict'].includes(event) ? 0 : 2;
 }

@@ -1,16 +1,19 @@
-import type { Sql } from '@ksef-pipeline/ledger/ledger';
+import type { Ledger } from '@ksef-pipeline/ledger/ledger';
 import { readOutboxLag } from '@ksef-pipeline/ledger/outbox';
+import { readArchiveLag } from '../archive/health.ts';
 
 /** How long the oldest piece of work has waited for each stage that follows settling; 0 when none waits. */
 export interface Lag {
   /** By subscriber. */
   outbox_seconds: Record<string, number>;
+  archive_seconds: number;
 }
 
-export async function readLag(ledger: Sql, nowMs: number): Promise<Lag> {
+export async function readLag(ledger: Ledger, nowMs: number): Promise<Lag> {
   const secondsSince = (atMs: number | null | undefined): number => Math.max(0, nowMs - (atMs ?? nowMs)) / 1000;
   const subscribers = await readOutboxLag(ledger);
   return {
     outbox_seconds: Object.fromEntries(subscribers.map(({ name, oldest_at_ms }) => [name, secondsSince(oldest_at_ms)])),
+    archive_seconds: (await readArchiveLag(ledger, nowMs)).oldestMs / 1000,
   };
 }

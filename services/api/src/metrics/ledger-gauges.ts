@@ -91,6 +91,40 @@ export const LEDGER_GAUGES: GaugeOf<LedgerReading>[] = [
     samples: ({ lag }) => Object.entries(lag.outbox_seconds).map(([name, seconds]) => [seconds, name]),
   },
   {
+    name: 'ksef_archive_lag_seconds',
+    help: 'Age of the oldest ended session that the archive lacks',
+    samples: ({ lag }) => [[lag.archive_seconds]],
+  },
+  {
+    name: 'ksef_reconcile_differences',
+    help: 'Invoices on which the ledger and KSeF disagreed in the latest comparison',
+    labels: ['seller', 'kind'],
+    samples: ({ reconciliations }) =>
+      reconciliations.flatMap(({ context, differences }) =>
+        Object.entries(differences).map(([kind, count]): Sample => [count, context, kind]),
+      ),
+  },
+  {
+    name: 'ksef_reconcile_timestamp_seconds',
+    help: 'When that comparison ended',
+    labels: ['seller'],
+    samples: ({ reconciliations }) =>
+      reconciliations.map(({ context, ended_at }) => [Date.parse(ended_at) / 1000, context]),
+  },
+  {
+    name: 'ksef_sync_complete_timestamp_seconds',
+    help: 'All that KSeF stored before this time is downloaded',
+    labels: ['seller', 'role'],
+    samples: ({ sync }) =>
+      sync.map(({ context, role, complete_until }) => [Date.parse(complete_until) / 1000, context, role]),
+  },
+  {
+    name: 'ksef_sync_failing',
+    help: 'The last download run failed',
+    labels: ['seller', 'role'],
+    samples: ({ sync }) => sync.map(({ context, role, error }) => [Number(error !== null), context, role]),
+  },
+  {
     name: 'ksef_certificate_expiry_timestamp_seconds',
     help: 'When the certificate expires',
     labels: ['seller', 'use'],

@@ -18,7 +18,7 @@ const READ_MAX_MS = 5000;
 /** The route needs no key, so however often it is called, the ledger is read no more often than this. */
 const FRESH_MS = 1000;
 
-const KAFKA_GAUGES: GaugeOf<KafkaLag>[] = [
+export const KAFKA_GAUGES: GaugeOf<KafkaLag>[] = [
   {
     name: 'ksef_kafka_lag_records',
     help: 'Records that the consumer group has yet to take',

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { checkLedger } from '../doctor/check-ledger.ts';
 import { checkLatarnia, describeRoutes } from '../doctor/check-network.ts';
 import { checkSellers } from '../doctor/check-sellers.ts';
+import { checkArchiveStore, checkLedger } from '../doctor/check-storage.ts';
 import { attempt, type Finding, failure, ok } from '../doctor/finding.ts';
 import { EXIT_CANNOT_WORK, EXIT_INPUT_FAILED, messageOf } from '../failure.ts';
 import { type CommonOptions, commonOptions } from '../operate/options.ts';
@@ -44,6 +44,7 @@ async function runChecks(runtime: Runtime): Promise<Finding[]> {
   // First and alone, so that the others do not slow its write.
   const ledger = await attempt('ledger', 'Check that it is writable and has room.', () => checkLedger(runtime));
   const others = await Promise.all([
+    checkArchiveStore(runtime),
     describeRoutes(settings),
     attempt('KSeF', 'Run `doctor` again once the ledger works: it keeps the budgets.', () =>
       checkSellers(runtime, signal),

@@ -37,6 +37,7 @@ const MODES = [
   new Option('--release', 'send a held correction, or an invoice held for its date, unchanged'),
   new Option('--send-anyway', 'send an offline invoice that was refused here, so that KSeF judges it'),
   new Option('--outcomes', 'send nothing, and publish the outcomes again'),
+  new Option('--archive', 'read the invoices in the archive, and send those that the ledger lacks'),
   new Option('--dead-letters', "read Kafka's dead-letter topic"),
   new Option('--topic [name]', 'read an input topic again, leaving the live group alone'),
 ];
@@ -62,9 +63,13 @@ async function replay(ids: string[], options: Options): Promise<void> {
   const action = actionOf(options);
   const sends = options.wait && !options.dryRun && action !== 'republish';
   const signal = stopSignal();
-  const replayed: number[] = [];
+  const replayed = new Set<number>();
   const actor: ActionOptions = { who: operatorName(), dryRun: options.dryRun, signal };
-  if (sends) actor.onDone = (done) => replayed.push(...done.map(Number));
+  if (sends) {
+    actor.onDone = (done) => {
+      for (const id of done) replayed.add(Number(id));
+    };
+  }
 
   await withRuntime(await loadSettings(options), { role: sends ? 'command' : 'reader' }, async (runtime) => {
     const { engine } = runtime;
@@ -72,9 +77,9 @@ async function replay(ids: string[], options: Options): Promise<void> {
       ? replayInputs(engine, await openSource(runtime), actor)
       : actOnInvoices(engine.core, action, filter, actor));
     if (!options.json) await print(reportText(report));
-    const outcomes = sends ? await followReplayed(runtime, replayed, signal, options.timeout) : undefined;
+    const outcomes = sends ? await followReplayed(runtime, [...replayed], signal, options.timeout) : undefined;
     if (options.json) await printJson({ ...report, outcomes });
-    else if (outcomes && replayed.length > 0) await print(`Now: ${countsText(outcomes)}\n`);
+    else if (outcomes && replayed.size > 0) await print(`Now: ${countsText(outcomes)}\n`);
     const anyFailed = Object.keys(outcomes ?? {}).some((status) => status !== 'accepted');
     if (anyFailed || signal.aborted || (ids.length > 0 && leftUndone(report))) process.exitCode = EXIT_INPUT_FAILED;
   });

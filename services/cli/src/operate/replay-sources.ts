@@ -1,5 +1,7 @@
-import { type InvoiceFilter, timeMs } from '@ksef-pipeline/engine/operate/filter';
+import { readArchivedInputs } from '@ksef-pipeline/engine/archive/archived-inputs';
+import { contextOf, type InvoiceFilter, timeMs } from '@ksef-pipeline/engine/operate/filter';
 import type { InputSource } from '@ksef-pipeline/engine/operate/replay-inputs';
+import { warsawDate } from '@ksef-pipeline/invoice/warsaw-time';
 import type { Bound, Range } from '@ksef-pipeline/kafka/replay';
 import { CommandError } from '../failure.ts';
 import type { Runtime } from '../runtime.ts';
@@ -8,6 +10,7 @@ export interface SourceOptions {
   /** True for the first input topic. */
   topic?: string | true;
   deadLetters?: boolean;
+  archive?: boolean;
   partition?: number[];
   fromOffset?: number;
   toOffset?: number;
@@ -22,7 +25,9 @@ export function sourceOf(
   const hasOffsets = fromOffset !== undefined || toOffset !== undefined;
   if (topic === undefined && !deadLetters) {
     if (hasOffsets || partition) throw new CommandError('offsets and partitions need --topic or --dead-letters.');
-    return undefined;
+    if (!options.archive) return undefined;
+    refuseOtherThan(['seller', 'since', 'until'], filter, 'the archive');
+    return (runtime) => archiveSource(runtime, filter);
   }
   refuseOtherThan(['since', 'until'], filter, 'Kafka');
   if ((fromOffset !== undefined && filter.since) || (toOffset !== undefined && filter.until)) {
@@ -64,6 +69,28 @@ async function kafkaSource(
     ? readDeadLetters(range, { settings, log, pipeline: engine })
     : readRange(topic, range, { settings, log });
   return { selection: { topic, ...range }, channel: 'kafka', chunks };
+}
+
+/** The archive is filed by the day, in Warsaw, on which each session ended. */
+async function archiveSource({ archive, clock, settings }: Runtime, filter: InvoiceFilter): Promise<InputSource> {
+  const { seller, since, until } = filter;
+  const selection = {
+    context: seller && contextOf(seller),
+    from: since && warsawDate(timeMs(since, 'since', clock.nowMs())),
+    to: until && warsawDate(timeMs(until, 'until', clock.nowMs()) - 1),
+  };
+  const own = settings.ksef.environment;
+  async function* chunks(): InputSource['chunks'] {
+    for await (const chunk of readArchivedInputs(archive, selection)) {
+      if (chunk.environment !== own && own !== 'simulator') {
+        throw new CommandError(
+          `the archive holds invoices of the ${chunk.environment} environment, which must not go to ${own}.`,
+        );
+      }
+      yield chunk;
+    }
+  }
+  return { selection: { archive: archive.location, ...selection }, channel: 'file', chunks: chunks() };
 }
 
 function refuseOtherThan(allowed: (keyof InvoiceFilter)[], filter: InvoiceFilter, source: string): void {

@@ -1,0 +1,79 @@
+import { DIFFERENCES, type DifferenceKind } from '../reconcile/report.ts';
+import type { Concern, Watcher } from './attention.ts';
+import { readCertificates } from './certificates.ts';
+import type { Lag } from './lag.ts';
+import type { Facts } from './overview.ts';
+import { counted, lasting } from './words.ts';
+
+const LAG_TOLERATED_MS = 900_000;
+const CERTIFICATE_CRITICAL_MS = 7 * 86_400_000;
+
+/** Trouble around the sending: in what follows it, and in what it rests on. */
+export async function upkeepConcerns(core: Watcher, { lag, reconciliations, sync }: Facts): Promise<Concern[]> {
+  return [
+    ...ofOutbox(lag),
+    ...ofArchive(lag),
+    ...reconciliations.flatMap(ofReconciliation),
+    ...sync.flatMap(ofFeed),
+    ...(await ofCertificates(core, core.clock.nowMs())),
+    ...(await ofStorage(core)),
+  ];
+}
+
+function ofArchive({ archive_seconds: seconds }: Lag): Concern[] {
+  if (seconds * 1000 < LAG_TOLERATED_MS) return [];
+  const title = `The archive is ${lasting(seconds * 1000)} behind`;
+  const detail = 'Invoices and UPOs stay in the ledger meanwhile. Run `doctor` for the cause, then `archive write`.';
+  return [{ kind: 'archive_lag', severity: 'warning', title, detail }];
+}
+
+function ofReconciliation({ context: seller, differences }: Facts['reconciliations'][number]): Concern[] {
+  return (Object.keys(DIFFERENCES) as DifferenceKind[]).flatMap((kind): Concern[] => {
+    if (differences[kind] === 0) return [];
+    const title = `The ledger and KSeF disagree on ${counted(differences[kind], 'invoice')} of ${seller}: ${kind}`;
+    const detail = `${DIFFERENCES[kind]}. Run \`reconcile\` to list them.`;
+    return [{ kind: 'reconcile', severity: 'critical', title, detail, seller }];
+  });
+}
+
+/** One failed run is common, and the next may mend it. */
+function ofFeed({ context: seller, role, error }: Facts['sync'][number]): Concern[] {
+  if (error === null) return [];
+  return [
+    {
+      kind: 'sync',
+      severity: 'notice',
+      title: `The last download for ${seller} as ${role} failed`,
+      detail: error,
+      seller,
+    },
+  ];
+}
+
+function ofOutbox({ outbox_seconds }: Lag): Concern[] {
+  return Object.entries(outbox_seconds).flatMap(([name, seconds]): Concern[] => {
+    if (seconds * 1000 < LAG_TOLERATED_MS) return [];
+    const title = `Outcomes have waited ${lasting(seconds * 1000)} for ${name}`;
+    const detail = 'They are kept until it takes them. Check that `serve` runs, and read its log for the cause.';
+    return [{ kind: 'outbox_lag', severity: 'warning', title, detail }];
+  });
+}
+
+async function ofCertificates(core: Watcher, nowMs: number): Promise<Concern[]> {
+  return (await readCertificates(core.sellers, nowMs)).flatMap(
+    ({ context: seller, use, expiresAtMs, warning }): Concern[] => {
+      if (!warning) return [];
+      const leftMs = expiresAtMs - nowMs;
+      const title = `The ${use} certificate of ${seller} ${leftMs < 0 ? 'has expired' : `expires in ${lasting(leftMs)}`}`;
+      const severity = leftMs < CERTIFICATE_CRITICAL_MS ? 'critical' : 'warning';
+      return [{ kind: 'certificate', severity, title, detail: warning, seller }];
+    },
+  );
+}
+
+async function ofStorage({ ledger, settings }: Watcher): Promise<Concern[]> {
+  const freeBytes = await ledger.freeBytes();
+  if (freeBytes === undefined || freeBytes >= settings.freeBytesMin) return [];
+  const title = `Only ${Math.floor(freeBytes / 1e6)} MB are free where the ledger is kept`;
+  return [{ kind: 'storage', severity: 'critical', title, detail: 'Intake is paused until there is room again.' }];
+}
