@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { bundleConsole } from './console.mjs';
 import { copySchemas } from './schemas.mjs';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -23,6 +24,7 @@ const ENTRY_POINTS = {
 /** Each step fills the folder it is given, which becomes dist/name. Code finds that with `new URL('name/', import.meta.url)`. */
 const ASSETS = {
   schemas: copySchemas,
+  console: bundleConsole,
 };
 
 async function bundle() {

@@ -1,6 +1,7 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { hash } from 'node:crypto';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type Audit, audit, isClean } from '../demo/audit.ts';
-import { DEMO_COUNT_MIN, demoChunks } from '../demo/invoices.ts';
+import { DEMO_COUNT_MIN, DEMO_NIP, demoChunks, demoInvoice, REJECTED_NUMBER } from '../demo/invoices.ts';
 import { withDemoStage } from '../demo/stage.ts';
 import { EXIT_INPUT_FAILED } from '../failure.ts';
 import { verdictLines } from '../report/input-report.ts';
@@ -13,27 +14,46 @@ import { type InputOutcome, submitFiles } from '../submit/submit-files.ts';
 const COUNT_MAX = 100_000;
 const ACCEPTED_SHOWN = 3;
 
+interface Options {
+  count: number;
+  serve?: boolean;
+  port: number;
+  json?: boolean;
+}
+
 export function define(command: Command): void {
+  const port = new Option('--port <number>', 'where --serve listens; 0 is any free port').argParser(within(0, 65_535));
   command
-    .option('--count <number>', 'how many invoices to make up', countOf, 5000)
+    .option('--count <number>', 'how many invoices to make up', within(DEMO_COUNT_MIN, COUNT_MAX), 5000)
+    .addOption(new Option('--serve', 'keep traffic running, and print a link to the console').conflicts('count'))
+    .addOption(port.default(0).implies({ serve: true }))
     .option('--json', 'print one JSON object')
-    .action(runDemo);
+    .action(async (options: Options) =>
+      options.serve ? (await import('../demo/serving.ts')).serveDemo(options) : runDemo(options),
+    );
 }
 
-function countOf(text: string): number {
-  const { data } = integer(DEMO_COUNT_MIN, COUNT_MAX).safeParse(text);
-  if (data === undefined) throw new InvalidArgumentError(`Give a number from ${DEMO_COUNT_MIN} to ${COUNT_MAX}.`);
-  return data;
+function within(least: number, most: number): (text: string) => number {
+  return (text) => {
+    const { data } = integer(least, most).safeParse(text);
+    if (data === undefined) throw new InvalidArgumentError(`Give a number from ${least} to ${most}.`);
+    return data;
+  };
 }
 
-async function runDemo(options: { count: number; json?: boolean }): Promise<void> {
+async function runDemo(options: Options): Promise<void> {
   const interrupt = stopSignal();
   const startMs = performance.now();
   const outcomes: InputOutcome[] = [];
   if (!options.json) {
     await print(`Sending ${count(options.count)} made-up invoices, a few of them faulty, to a simulated KSeF.\n\n`);
   }
-  const checked = await withDemoStage(async ({ engine }, simulator) => {
+  const faults = {
+    close_reply_lost: { count: 1 },
+    invoice_rejected: { hashes: [hash('sha256', demoInvoice(REJECTED_NUMBER), 'base64')] },
+  };
+  const plan = { role: 'command' as const, sellers: [DEMO_NIP], simulator: { keepBodies: false, faults } };
+  const checked = await withDemoStage(plan, async ({ engine }, simulator) => {
     const chunks = demoChunks(options.count, interrupt);
     await submitFiles({ engine, chunks, interrupt, report: async (some) => void outcomes.push(...some) });
     return audit(outcomes, simulator);

@@ -6,6 +6,7 @@ import { CommandError, messageOf } from '../failure.ts';
 import { metricsOf } from '../operate/metrics-plugin.ts';
 import type { Runtime } from '../runtime.ts';
 import { accountsOf } from '../settings/accounts.ts';
+import { operatorPlugins } from './operator.ts';
 import type { Part } from './part.ts';
 
 export async function start(runtime: Runtime): Promise<Part> {
@@ -25,7 +26,11 @@ export async function start(runtime: Runtime): Promise<Part> {
       connectionsMax: http.maxConnections,
       answersKeptMs: http.idempotencyLifetime,
     },
-    plugins: [metricsOf(runtime), downloadRoutes({ ledger: engine.core.ledger, archive: runtime.archive })],
+    plugins: [
+      metricsOf(runtime),
+      downloadRoutes({ ledger: engine.core.ledger, archive: runtime.archive }),
+      ...operatorPlugins(runtime, draining.signal),
+    ],
   });
   const url = await app.listen({ host, port }).catch((error) => {
     throw new CommandError(
@@ -35,6 +40,7 @@ export async function start(runtime: Runtime): Promise<Part> {
   log.info({ url }, 'listening');
   const released = keepAccounts(engine, draining.signal);
   return {
+    url,
     stopIntake(deadline) {
       draining.abort();
       return untilAborted(released, deadline);
