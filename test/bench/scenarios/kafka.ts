@@ -7,6 +7,7 @@ import { type Measured, metered, percent, printRuns, withStandIn } from '../meas
 import { benchSeller, eventsFile, ndjsonBaseline } from '../submit-job.ts';
 
 const POLL_MS = 50;
+const SESSION_INVOICES = 10_000;
 
 /** From the start of `serve`, with the invoices waiting in a topic, until the last outcome is in the outcome topic. */
 export async function measure(bench: Bench): Promise<void> {
@@ -29,8 +30,9 @@ export async function measure(bench: Bench): Promise<void> {
 }
 
 function drainTopic(bench: Bench, broker: KafkaBroker, url: string): Promise<Measured> {
-  // Full batches leave at once. The window matters only if the count does not fill the last one.
-  const settings = { KAFKA_BROKERS: broker.address, KSEF_BATCH_WINDOW: '10s', KSEF_HTTP_PORT: '0' };
+  // Full batches leave at once. A short window would seal one early on a slow machine, and leave the last to wait.
+  const window = bench.count % SESSION_INVOICES === 0 ? '1h' : '5s';
+  const settings = { KAFKA_BROKERS: broker.address, KSEF_BATCH_WINDOW: window, KSEF_HTTP_PORT: '0' };
   const meter = metered(bench, { env: { ...benchSeller(bench, url).env, ...settings } });
   return broker.withAdmin(async (admin) => {
     const written = async () =>
