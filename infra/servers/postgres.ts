@@ -29,16 +29,18 @@ export interface PostgresServer {
 }
 
 /** Starts a PostgreSQL cluster of its own on a free loopback port, with the stock settings but for those given. */
-export async function startPostgres(settings: Record<string, string> = {}): Promise<PostgresServer> {
+export async function startPostgres(settings: Record<string, string> = {}, tlsPem?: Buffer): Promise<PostgresServer> {
   const [programs, user, [port = 0]] = await Promise.all([programFolder(), serverUser(), freePorts(1)]);
   const folder = await mkdtemp(join(tmpdir(), 'ksef-postgres-'));
   const password = randomBytes(12).toString('hex');
   await writeFile(join(folder, 'password'), password);
-  if (user) await chown(folder, user.uid, user.gid);
+  await writeFile(join(folder, 'tls.pem'), tlsPem ?? '', { mode: 0o600 });
+  if (user) for (const path of [folder, join(folder, 'tls.pem')]) await chown(path, user.uid, user.gid);
   const asUser = { ...user, cwd: folder };
   const initdb = '-D data -U postgres --pwfile password -A scram-sha-256 -E UTF8 --no-locale --no-sync'.split(' ');
   await promisify(execFile)(join(programs, 'initdb'), initdb, asUser);
-  const all = { port, listen_addresses: '127.0.0.1', unix_socket_directories: '', ...settings };
+  const tls = tlsPem && { ssl: 'on', ssl_cert_file: '../tls.pem', ssl_key_file: '../tls.pem' };
+  const all = { ...tls, port, listen_addresses: '127.0.0.1', unix_socket_directories: '', ...settings };
   const args = ['-D', 'data', ...Object.entries(all).map(([name, value]) => `--${name}=${value}`)];
   const launch = () => whenReady(spawn(join(programs, 'postgres'), args, { ...asUser, stdio: 'pipe' }));
   let child = await launch();

@@ -72,6 +72,18 @@ describe('move-ledger', () => {
     expect((await submit(seller.env)).json()).toEqual(outcomes);
   });
 
+  test('is demanded while invoices wait in the embedded ledger, and they are sent afterwards', async () => {
+    const seller = ksef.newSeller();
+    const env = { ...seller.env, DATABASE_URL: await postgres.server.createDatabase() };
+    await run(['pause'], { env: seller.env });
+    const [held] = (await run(['submit', '--json', '-'], { env: seller.env, input: seller.event(1) })).json();
+    expect(await run(['serve'], { env })).toMatchObject(refusal(/still waiting in the embedded ledger/));
+    await move(env);
+    await run(['resume'], { env });
+    const sent = await run(['submit', '--json', '-'], { env, input: seller.event(1) });
+    expect([held.status, sent.json()]).toMatchObject(['held', [{ id: held.id, status: 'accepted' }]]);
+  });
+
   test('finishes when run again after a kill', async () => {
     const { seller, submit, outcomes, url, env } = await sellerWithHistory();
     const mend = await onInsert(url, 'perform pg_sleep(300)');

@@ -1,3 +1,6 @@
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { systemClock } from '@ksef-pipeline/ksef/system-clock';
 import { type Ledger, LedgerUnusable } from '@ksef-pipeline/ledger/ledger';
@@ -5,6 +8,8 @@ import { readMeta, writeMeta } from '@ksef-pipeline/ledger/meta';
 import type { PostgresOptions } from '@ksef-pipeline/ledger/postgres';
 import { sql } from 'kysely';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { createCertificates } from '../../infra/servers/kafka/certificates.ts';
+import { startPostgres } from '../../infra/servers/postgres.ts';
 import { invoice, store } from '../../libs/ledger/test/rows.ts';
 import { openAt, usePostgres } from './postgres/fixture.ts';
 import { startRelay } from './postgres/relay.ts';
@@ -131,6 +136,20 @@ describe('setting up', () => {
     const causes = [/password authentication failed/, /does not exist/, /does not support SSL/, /encoding is LATIN2/];
     expect(failures).toEqual(causes.map((cause) => expect.stringMatching(cause)));
     expect(failures.join()).not.toContain(password);
+  });
+
+  test('speaks TLS, and only to a server whose authority it was given', async () => {
+    const folder = mkdtempSync(join(tmpdir(), 'ksef-postgres-tls-'));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    const { caFile, brokerFile } = await createCertificates(folder);
+    const server = await startPostgres({}, readFileSync(brokerFile));
+    onTestFinished(server.close);
+    const url = `${await server.createDatabase()}?sslmode=verify-full`;
+    expect(await failureOf(url)).toMatch(/unable to verify/);
+    const { db } = await open(`${url}&sslrootcert=${caFile}`);
+    expect((await sql`select ssl from pg_stat_ssl where pid = pg_backend_pid()`.execute(db)).rows).toEqual([
+      { ssl: true },
+    ]);
   });
 
   test('quotes no row in an error', async () => {

@@ -1,7 +1,12 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Clock } from '@ksef-pipeline/ksef/call';
+import { oldestWaiting } from '@ksef-pipeline/ledger/invoices/owed';
 import type { Ledger } from '@ksef-pipeline/ledger/ledger';
+import { readMove, refuseIfMoved } from '@ksef-pipeline/ledger/postgres/retire';
 import envPaths from 'env-paths';
+import { CommandError } from './failure.ts';
+import type { Secret } from './settings/declare.ts';
 import type { Settings } from './settings/schema.ts';
 
 export function dataDirOf({ process, ksef }: Settings): string {
@@ -22,18 +27,41 @@ export async function ledgerPlace(settings: Settings): Promise<string> {
 
 /** Only the driver that is wanted is loaded. */
 export async function openLedger(settings: Settings, clock: Clock): Promise<Ledger> {
-  const { url, schema } = settings.database;
-  const { environment } = settings.ksef;
+  const { url } = settings.database;
   if (url) {
-    const { openPostgresLedger } = await import('@ksef-pipeline/ledger/postgres');
-    return openPostgresLedger({ url, schema, environment, clock });
+    await refuseToStrand(settings, clock);
+    return openDatabase(url, settings, clock);
   }
-  const { openSqliteLedger } = await import('@ksef-pipeline/ledger/sqlite');
-  const { refuseIfMoved } = await import('@ksef-pipeline/ledger/postgres/retire');
-  const ledger = await openSqliteLedger({ path: embeddedLedgerPath(settings), environment, clock });
+  const ledger = await openEmbedded(settings, clock);
   await refuseIfMoved(ledger).catch(async (error) => {
     await ledger.close();
     throw error;
   });
   return ledger;
+}
+
+export async function openDatabase(url: Secret, { database, ksef }: Settings, clock: Clock): Promise<Ledger> {
+  const { openPostgresLedger } = await import('@ksef-pipeline/ledger/postgres');
+  return openPostgresLedger({ url, schema: database.schema, environment: ksef.environment, clock });
+}
+
+export async function openEmbedded(settings: Settings, clock: Clock): Promise<Ledger> {
+  const { openSqliteLedger } = await import('@ksef-pipeline/ledger/sqlite');
+  return openSqliteLedger({ path: embeddedLedgerPath(settings), environment: settings.ksef.environment, clock });
+}
+
+/** Setting DATABASE_URL alone must not leave acknowledged invoices where nothing will ever look. */
+async function refuseToStrand(settings: Settings, clock: Clock): Promise<void> {
+  const path = embeddedLedgerPath(settings);
+  if (!existsSync(path)) return;
+  const embedded = await openEmbedded(settings, clock);
+  try {
+    if ((await readMove(embedded))?.isDone || !(await oldestWaiting(embedded))) return;
+  } finally {
+    await embedded.close();
+  }
+  throw new CommandError(
+    `DATABASE_URL is set, but invoices are still waiting in the embedded ledger at ${path}. ` +
+      'Bring them along with `ksef-pipeline move-ledger`, or set KSEF_DATA_DIR to another folder',
+  );
 }

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { systemClock as clock } from '@ksef-pipeline/ksef/system-clock';
 import { moveLedger } from '@ksef-pipeline/ledger/postgres/move';
-import { openSqliteLedger } from '@ksef-pipeline/ledger/sqlite';
 import type { Command } from 'commander';
 import { CommandError } from '../failure.ts';
-import { embeddedLedgerPath, ledgerPlace, openLedger } from '../open-ledger.ts';
+import { embeddedLedgerPath, ledgerPlace, openDatabase, openEmbedded } from '../open-ledger.ts';
 import { print, printJson } from '../report/output.ts';
+import type { Secret } from '../settings/declare.ts';
 import { type ConfigOption, configOption, loadSettings } from '../settings/load.ts';
 import type { Settings } from '../settings/schema.ts';
 
@@ -22,7 +22,7 @@ export function define(command: Command): void {
       const [from, to] = [embeddedLedgerPath(settings), await ledgerPlace(settings)];
       if (!settings.database.url) throw new CommandError('DATABASE_URL is required: it names the database to move to');
       if (!existsSync(from)) throw new CommandError(`there is no ledger at ${from}. Set KSEF_DATA_DIR to its folder`);
-      const rows = await move(settings, to);
+      const rows = await move(settings.database.url, settings, to);
       if (options.json) return printJson({ from, to, already_moved: !rows, rows: rows ?? {} });
       const total = Object.values(rows ?? {}).reduce((sum, count) => sum + count, 0);
       const what = rows
@@ -32,11 +32,10 @@ export function define(command: Command): void {
     });
 }
 
-async function move(settings: Settings, targetName: string): ReturnType<typeof moveLedger> {
-  const path = embeddedLedgerPath(settings);
-  const source = await openSqliteLedger({ path, environment: settings.ksef.environment, clock });
+async function move(url: Secret, settings: Settings, targetName: string): ReturnType<typeof moveLedger> {
+  const source = await openEmbedded(settings, clock);
   try {
-    const target = await openLedger(settings, clock);
+    const target = await openDatabase(url, settings, clock);
     return await moveLedger({ source, target, targetName, nowMs: clock.nowMs() }).finally(target.close);
   } finally {
     await source.close();
