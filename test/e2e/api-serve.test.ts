@@ -1,3 +1,4 @@
+import { sampleNip } from '@ksef-pipeline/invoice/samples';
 import { expect, test } from 'vitest';
 import { certify, newKey as newPrivateKey } from '../../libs/ksef/test/certificates.ts';
 import { newKey, startService } from './api-service.ts';
@@ -41,6 +42,12 @@ test('every 202 survives an immediate SIGKILL, and so does its stored answer', a
 
   const conflict = await call('/v1/invoices', { json: { xml: invoice(5000, { number: results[0].invoice_number }) } });
   expect(conflict).toMatchObject({ status: 409, body: { error: { code: 'duplicate_number' } } });
+  const stranger = { number: results[0].invoice_number, buyerNip: sampleNip(7), selfBilling: true };
+  const probe = await call('/v1/invoices', { json: { xml: invoice(5001, stranger) } });
+  expect([conflict.body.error.details.original_ksef_number, probe.body.error.details]).toEqual([
+    results[0].ksef_number,
+    null,
+  ]);
   expect((await run(['keys', 'revoke', 'till'], { env })).status).toBe(0);
   expect((await call('/v1/account')).status).toBe(401);
   const { stdout } = await run(['keys', 'list'], { env });

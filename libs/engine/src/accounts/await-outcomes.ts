@@ -14,6 +14,7 @@ export interface WaitRequest {
   waitMs: number | undefined;
 }
 
+const LOOKED_AT_ONCE = 50;
 const WAIT_ENDED = new Error('The wait has ended');
 
 /** Final, or held for something that will not come soon. */
@@ -34,12 +35,14 @@ export function createOutcomeWait(engine: Engine, draining: AbortSignal): (reque
     return lists.map((ids) => ids.flatMap((id) => outcomes.get(id) ?? []));
   });
 
-  /** Each look reads only those that were not yet done at the last. */
+  /** A look ends at the first invoice that is not done, so a large batch is not read whole at every change. */
   function until(ids: string[], isDone: (outcome: Outcome) => boolean, signal: AbortSignal): Promise<void> {
-    let left = ids;
+    let next = 0;
     const isOver = async (): Promise<boolean> => {
-      left = (await read(left)).filter((outcome) => !isDone(outcome)).map((outcome) => outcome.id);
-      return left.length === 0;
+      while (next < ids.length && (await read(ids.slice(next, next + LOOKED_AT_ONCE))).every(isDone)) {
+        next += LOOKED_AT_ONCE;
+      }
+      return next >= ids.length;
     };
     return waitUntil(core, isOver, signal);
   }

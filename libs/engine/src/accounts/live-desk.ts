@@ -10,6 +10,7 @@ import { readOutcomes } from '../outcome/render.ts';
 import type { Core } from '../setup.ts';
 import { createOutcomeWait } from './await-outcomes.ts';
 import type { Desk, Upo } from './desk.ts';
+import { gatherInputs } from './gather-inputs.ts';
 import type { Caller } from './login.ts';
 
 export type Archive = Storage['archive'];
@@ -21,12 +22,13 @@ function isOperator({ key }: Caller): boolean {
 export function createLiveDesk(engine: Engine, archive: Archive, draining: AbortSignal): Desk {
   const { core } = engine;
   const storage = { ledger: core.ledger, archive };
+  const admit = gatherInputs(engine);
   const awaitOutcomes = createOutcomeWait(engine, draining);
   // A UPO is megabytes to inflate and parse, so readers take turns and leave the workers to intake.
   const upoTurn = pLimit(1);
   return {
     async submit({ account }, inputs, waitMs) {
-      const admissions = await engine.admit(inputs, { account: account.name, channel: 'http' });
+      const admissions = await admit(account.name, inputs);
       const recorded = admissions.flatMap((admission, index) =>
         admission.result === 'refused' ? [] : { id: admission.id, input: inputs[index] as Input },
       );

@@ -19,7 +19,7 @@ export interface LoginAttempt {
 
 export type Login = { kind: 'known'; caller: Caller } | { kind: 'unknown' } | { kind: 'locked'; untilMs: number };
 
-export const FAILED_LOGINS_MAX = 20;
+const FAILED_LOGINS_MAX = 20;
 const FAILURE_COUNTS_FOR_MS = 60_000;
 
 /** Asks the ledger for every request, so revocations and failures on other nodes count at once. */

@@ -33,7 +33,7 @@ export async function deliverPending(core: Core, webhook: Webhook, term: Term): 
         return;
       } else if (due.length === 0) {
         await alarm.wait(term.stopping, pending[0]?.due_at_ms ?? clock.nowMs() + settings.leaseMs);
-      } else {
+      } else if (due.length === POSTS_AT_ONCE) {
         // A receiver that is down is not tried with every message of a long backlog.
         failedRounds += 1;
         const restMs = backoffMs(failedRounds, REST_FIRST_MS, REST_MAX_MS, random);

@@ -50,10 +50,14 @@ export const httpSettings = section(
     .prefault({}),
 );
 
+const webhookUrl = z
+  .url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://', abort: true })
+  .refine((url) => new URL(url).username === '', 'must hold no user name: the signature proves the sender');
+
 const webhook = z
   .object({
     name: setting(accountName.prefault('default'), { about: 'Names its deliveries, which outlive a change of URL.' }),
-    url: setting(z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' }), {
+    url: setting(webhookUrl, {
       env: 'KSEF_WEBHOOK_URL',
       about: 'Where messages are posted.',
       defaultNote: 'required',
