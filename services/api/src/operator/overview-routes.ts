@@ -4,11 +4,12 @@ import type { Core } from '@ksef-pipeline/engine/setup';
 import { readStatus, type SellerStatus } from '@ksef-pipeline/engine/status';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
-import type { OperatorOverview } from './answers.ts';
+import type { OperatorOverview, OperatorSeller } from './answers.ts';
 import type { OperatorOptions } from './options.ts';
 import { checked, described } from './requests.ts';
 
 const SELLERS_SHOWN = 6;
+const STATE_ORDER: OperatorSeller['state'][] = ['stopped', 'no_answer', 'paused', 'active'];
 const RECENT_MS = 900_000;
 
 const seriesQuery = z.strictObject({
@@ -24,7 +25,7 @@ export function overviewRoutes(app: FastifyInstance, { engine: { core }, environ
 
   const sellers = described({
     summary: 'Every seller, with its counts, hold and KSeF budgets',
-    answer: '`sellers`: stopped ones first, then paused ones',
+    answer: '`sellers`, each with its `state`; those in trouble first',
   });
   app.get('/sellers', sellers, async () => ({
     sellers: troubledFirst((await readStatus(core.ledger, core.clock.nowMs())).sellers),
@@ -51,22 +52,19 @@ async function overviewFor(core: Core, environment: string, operator: string): P
     operator,
     ...overview,
     last_15_minutes: { received: sum(received), accepted: sum(accepted), failed: sum(failed) },
-    seller_counts: {
-      all: sellers.length,
-      stopped: sellers.filter(isStopped).length,
-      paused: sellers.filter((seller) => seller.paused).length,
-    },
+    seller_count: sellers.length,
     sellers: troubledFirst(sellers).slice(0, SELLERS_SHOWN),
   };
 }
 
-/** By something other than an operator's pause. */
-function isStopped({ hold, outage_since }: SellerStatus): boolean {
-  return outage_since !== null || (hold !== null && hold.code !== 'paused');
+function stateOf({ hold, paused, outage_since }: SellerStatus): OperatorSeller['state'] {
+  if (hold && hold.code !== 'paused') return 'stopped';
+  if (paused) return 'paused';
+  return outage_since ? 'no_answer' : 'active';
 }
 
 /** Counts have no say in the order, so a row stays under the pointer while they change. */
-function troubledFirst(sellers: SellerStatus[]): SellerStatus[] {
-  const trouble = (seller: SellerStatus): number => (isStopped(seller) ? 2 : Number(seller.paused));
-  return sellers.toSorted((a, b) => trouble(b) - trouble(a));
+function troubledFirst(sellers: SellerStatus[]): OperatorSeller[] {
+  const stated = sellers.map((seller) => ({ ...seller, state: stateOf(seller) }));
+  return stated.sort((a, b) => STATE_ORDER.indexOf(a.state) - STATE_ORDER.indexOf(b.state));
 }

@@ -41,6 +41,6 @@ async function open(runtime: Runtime, { from, filter, ...range }: ReplaySource):
 
 /** What the `replay` command would refuse, with its options spelled as the request's fields. */
 function refuse(error: unknown): never {
-  if (!(error instanceof CommandError)) throw error;
+  if (!(error instanceof CommandError || error instanceof RangeError)) throw error;
   throw new BadRequest(error.message.replace(/--([a-z-]+)/g, (_, option: string) => option.replaceAll('-', '_')));
 }

@@ -1,5 +1,9 @@
 // The API's answers. Only types cross this line: none of the service's code is in the bundle.
-export type { InvoiceActionAnswer, OperatorOverview as Overview } from '@ksef-pipeline/api/operator/answers';
+export type {
+  InvoiceActionAnswer,
+  OperatorOverview as Overview,
+  OperatorSeller as Seller,
+} from '@ksef-pipeline/api/operator/answers';
 export type { RecordedAction } from '@ksef-pipeline/engine/operate/action-log';
 export type { InvoiceAction } from '@ksef-pipeline/engine/operate/actions';
 export type { Concern } from '@ksef-pipeline/engine/operate/attention';
@@ -11,5 +15,5 @@ export type { InvoicePage, ListedInvoice } from '@ksef-pipeline/engine/operate/s
 export type { SellerAction, SellerReport } from '@ksef-pipeline/engine/operate/sellers';
 export type { Series } from '@ksef-pipeline/engine/operate/series';
 export type { OutcomeError, Status } from '@ksef-pipeline/engine/outcome/outcome';
-export type { BudgetLeft, SellerStatus } from '@ksef-pipeline/engine/status';
+export type { BudgetLeft } from '@ksef-pipeline/engine/status';
 export type { Download } from '@ksef-pipeline/engine/sync/download-row';

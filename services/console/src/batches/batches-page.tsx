@@ -20,7 +20,7 @@ const FIELDS: Field[] = [
 const SEAL_REASONS: Record<string, string> = {
   full: 'It was full',
   window: 'The batch window ended',
-  requested: 'It was asked for',
+  requested: 'It was sent on request',
   urgent: 'An urgent invoice was waiting',
   midnight: 'Midnight was near',
   retry: 'It is a piece of a failed batch',

@@ -3,11 +3,10 @@ import { InvoiceButton } from '../actions/invoice-action.tsx';
 import { OPERATOR } from '../api/client.ts';
 import { LIVE_MS, useResource } from '../api/resource.ts';
 import type { InvoiceDetail, OutcomeError } from '../api/shapes.ts';
-import { timeLeft } from '../overview/deadlines.tsx';
 import { href } from '../shell/route.ts';
 import { Badge, toneOf } from '../ui/badge.tsx';
 import { Facts, token } from '../ui/facts.tsx';
-import { bytes, day, moment } from '../ui/format.ts';
+import { bytes, day, dueBy, moment, timeLeft } from '../ui/format.ts';
 import { Card, Heading } from '../ui/layout.tsx';
 import { Alert, Loaded } from '../ui/states.tsx';
 import { Timeline } from '../ui/timeline.tsx';
@@ -80,14 +79,15 @@ function InvoiceFacts(invoice: InvoiceDetail): JSX.Element {
       {id}{' '}
     </a>
   ));
+  const sender = context !== '' && <a href={href(`sellers/${context}`)}>{context}</a>;
   const facts = {
     'KSeF number': token(invoice.ksef_number),
     Accepted: accepted_at && moment(accepted_at),
-    Deadline: deadline && `${moment(deadline)} (${timeLeft(deadline, Date.now())})`,
+    Deadline: deadline && `${dueBy(deadline)} (${timeLeft(deadline, Date.now())})`,
     'Next try': retry_at && moment(retry_at),
     'Number taken by': typeof original === 'string' && <a href={href('invoices', { q: original })}>{original}</a>,
-    Seller: invoice.seller_nip,
-    'Sent as': context !== '' && <a href={href(`sellers/${context}`)}>{context}</a>,
+    Seller: invoice.seller_nip === context ? sender : invoice.seller_nip,
+    'Sent as': invoice.seller_nip !== context && sender,
     Buyer: invoice.buyer_id,
     Issued: issue_date && day(issue_date),
     Form: invoice.form && [invoice.form, invoice.kind, bytes(invoice.size_bytes)].filter(Boolean).join(' · '),

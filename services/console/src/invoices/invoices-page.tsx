@@ -6,7 +6,7 @@ import type { InvoicePage, ListedInvoice, Status } from '../api/shapes.ts';
 import { href } from '../shell/route.ts';
 import { Badge } from '../ui/badge.tsx';
 import { type Field, Filters } from '../ui/filters.tsx';
-import { minute, second, shortDay } from '../ui/format.ts';
+import { dueBy, second, shortDay } from '../ui/format.ts';
 import { Heading } from '../ui/layout.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { type Column, Pager, Table } from '../ui/table.tsx';
@@ -30,7 +30,7 @@ const COLUMNS: Column<ListedInvoice>[] = [
   {
     title: 'Deadline',
     kind: 'extra',
-    cell: ({ deadline }) => deadline && `${shortDay(deadline)}, ${minute(deadline)}`,
+    cell: ({ deadline }) => deadline && dueBy(deadline),
   },
   { title: 'Received', cell: ({ received_at }) => `${shortDay(received_at)}, ${second(received_at)}` },
 ];

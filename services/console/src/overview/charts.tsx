@@ -55,6 +55,8 @@ function Three({ series }: { series: Series }): JSX.Element {
   } = series;
   const meanMs = total(means.map((ms, index) => (ms ?? 0) * (accepted[index] ?? 0))) / total(accepted);
   const ifAccepted = (ms: number): number | null => (total(accepted) > 0 ? ms : null);
+  // The last step is still under way, and would draw a fall that is not there.
+  const receivedInWholeSteps = [...received.slice(0, -1), null];
   const longestMs = Math.max(...longest.map((ms) => ms ?? 0));
   return (
     <div class="three">
@@ -66,7 +68,7 @@ function Three({ series }: { series: Series }): JSX.Element {
         lines={[
           { name: 'Accepted', tone: 'good', shape: 'bars', values: accepted, summary: total(accepted) },
           { name: 'Failed', tone: 'critical', shape: 'bars', values: failed, summary: total(failed) },
-          { name: 'Received', tone: 'busy', shape: 'line', values: received, summary: total(received) },
+          { name: 'Received', tone: 'busy', shape: 'line', values: receivedInWholeSteps, summary: total(received) },
         ]}
       />
       <Chart

@@ -1,15 +1,10 @@
 import type { JSX } from 'preact';
 import type { Overview } from '../api/shapes.ts';
 import { href } from '../shell/route.ts';
-import { counted, duration, minute, shortDay } from '../ui/format.ts';
+import { counted, dueBy, shortDay, timeLeft } from '../ui/format.ts';
 import { Card } from '../ui/layout.tsx';
 
 const SHOWN = 4;
-
-export function timeLeft(deadline: string, nowMs: number): string {
-  const leftMs = Date.parse(deadline) - nowMs;
-  return leftMs < 0 ? `${duration(-leftMs)} late` : `in ${duration(leftMs)}`;
-}
 
 export function Deadlines({ overview: { at, deadlines } }: { overview: Overview }): JSX.Element {
   const toneOf = (issued: string): string => {
@@ -27,9 +22,7 @@ export function Deadlines({ overview: { at, deadlines } }: { overview: Overview 
             </a>
             <strong>{timeLeft(deadline, Date.parse(at))}</strong>
             <span class="muted">issued {shortDay(issue_date)}</span>
-            <span class="muted">
-              {shortDay(deadline)}, {minute(deadline)}
-            </span>
+            <span class="muted">due {dueBy(deadline)}</span>
           </li>
         ))}
         {deadlines.days.length === 0 && <li class="muted">No deadline is running.</li>}

@@ -3,7 +3,7 @@ import type { Resource } from '../api/resource.ts';
 import type { Overview } from '../api/shapes.ts';
 import { SellerTable } from '../sellers/seller-table.tsx';
 import { href } from '../shell/route.ts';
-import { counted, number, second } from '../ui/format.ts';
+import { number, second } from '../ui/format.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Card } from '../ui/layout.tsx';
 import { Loaded } from '../ui/states.tsx';
@@ -31,7 +31,11 @@ export function OverviewPage({ overview, span }: { overview: Resource<Overview>;
             <Card
               title="Sellers"
               about="and what is left of their KSeF budgets for the hour"
-              actions={<a href={href('sellers')}>All {counted(data.seller_counts.all, 'seller')}</a>}
+              actions={
+                <a href={href('sellers')}>
+                  {data.seller_count > 1 ? `All ${number(data.seller_count)} sellers` : 'More'}
+                </a>
+              }
             >
               <SellerTable sellers={data.sellers} />
             </Card>

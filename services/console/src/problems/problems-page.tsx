@@ -91,7 +91,7 @@ function Remedies({ actions, filter, sellers, code }: ProblemGroup): JSX.Element
         action === 'resume' ? (
           resume
         ) : (
-          <InvoiceButton key={action} action={action} filter={filter} subject={`the ${code} group`} />
+          <InvoiceButton key={action} action={action} filter={filter} subject="this group" />
         ),
       )}
     </div>

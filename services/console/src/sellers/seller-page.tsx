@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { SellerStatus } from '../api/shapes.ts';
+import type { Seller } from '../api/shapes.ts';
 import { StatusCounts } from '../invoices/status-counts.tsx';
 import { href } from '../shell/route.ts';
 import { Badge } from '../ui/badge.tsx';
@@ -8,7 +8,7 @@ import { moment } from '../ui/format.ts';
 import { Card, Heading } from '../ui/layout.tsx';
 import { Alert, Empty, Loaded } from '../ui/states.tsx';
 import { Gauge } from './gauge.tsx';
-import { BUDGET_TITLES, SellerButtons, stateOf } from './seller-table.tsx';
+import { BUDGET_TITLES, SellerButtons } from './seller-table.tsx';
 import { useSellers } from './sellers-page.tsx';
 
 export function SellerPage({ context }: { context: string }): JSX.Element {
@@ -16,13 +16,13 @@ export function SellerPage({ context }: { context: string }): JSX.Element {
     <Loaded from={useSellers()}>
       {({ sellers }) => {
         const seller = sellers.find((one) => one.context === context);
-        return seller ? <Seller {...seller} /> : <Empty icon="search" title="No such seller" text="Check the NIP." />;
+        return seller ? <Detail {...seller} /> : <Empty icon="search" title="No such seller" text="Check the NIP." />;
       }}
     </Loaded>
   );
 }
 
-function Seller(seller: SellerStatus): JSX.Element {
+function Detail(seller: Seller): JSX.Element {
   const { context, hold, outage_since, invoices, budgets } = seller;
   const gauges = Object.entries(budgets).map(([group, budget]) => {
     const title = BUDGET_TITLES[group] ?? group;
@@ -30,7 +30,7 @@ function Seller(seller: SellerStatus): JSX.Element {
   });
   const title = (
     <>
-      Seller {context} <Badge state={stateOf(seller)} />
+      Seller {context} <Badge state={seller.state} />
     </>
   );
   return (

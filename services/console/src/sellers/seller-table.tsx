@@ -1,14 +1,12 @@
 import type { JSX } from 'preact';
 import { SellerButton } from '../actions/seller-action.tsx';
-import type { SellerStatus } from '../api/shapes.ts';
+import type { Seller } from '../api/shapes.ts';
 import { waitingIn } from '../overview/verdict.ts';
 import { href } from '../shell/route.ts';
 import { Badge } from '../ui/badge.tsx';
 import { number } from '../ui/format.ts';
 import { type Column, Table } from '../ui/table.tsx';
 import { Gauge } from './gauge.tsx';
-
-export const SELLER_STATES = ['active', 'paused', 'stopped', 'no_answer'] as const;
 
 export const BUDGET_TITLES: Record<string, string> = {
   batchSession: 'Batches',
@@ -19,18 +17,12 @@ export const BUDGET_TITLES: Record<string, string> = {
   invoiceDownload: 'Downloads',
 };
 
-export function stateOf({ hold, paused, outage_since }: SellerStatus): (typeof SELLER_STATES)[number] {
-  if (hold && hold.code !== 'paused') return 'stopped';
-  if (paused) return 'paused';
-  return outage_since ? 'no_answer' : 'active';
-}
-
-function budgetColumn(group: string, kind?: 'extra'): Column<SellerStatus> {
+function budgetColumn(group: string, kind?: 'extra'): Column<Seller> {
   const title = BUDGET_TITLES[group] ?? group;
   return { title, kind, cell: ({ budgets }) => <Gauge title={title} budget={budgets[group]} /> };
 }
 
-export function SellerButtons({ context, hold, paused }: SellerStatus): JSX.Element {
+export function SellerButtons({ context, hold, paused }: Seller): JSX.Element {
   return (
     <div class="buttons">
       {hold ? <SellerButton action="resume" seller={context} /> : <SellerButton action="send_now" seller={context} />}
@@ -39,9 +31,9 @@ export function SellerButtons({ context, hold, paused }: SellerStatus): JSX.Elem
   );
 }
 
-const COLUMNS: Column<SellerStatus>[] = [
+const COLUMNS: Column<Seller>[] = [
   { title: 'Seller', cell: ({ context }) => <a href={href(`sellers/${context}`)}>{context}</a> },
-  { title: 'State', cell: (seller) => <Badge state={stateOf(seller)} /> },
+  { title: 'State', cell: (seller) => <Badge state={seller.state} /> },
   { title: 'Waiting', kind: 'number', cell: (seller) => number(waitingIn(seller)) },
   { title: 'Accepted', kind: 'number', cell: ({ invoices }) => number(invoices.accepted) },
   budgetColumn('batchSession'),
@@ -50,6 +42,6 @@ const COLUMNS: Column<SellerStatus>[] = [
   { title: 'Actions', kind: 'actions', cell: (seller) => <SellerButtons {...seller} /> },
 ];
 
-export function SellerTable({ sellers }: { sellers: SellerStatus[] }): JSX.Element {
+export function SellerTable({ sellers }: { sellers: Seller[] }): JSX.Element {
   return <Table columns={COLUMNS} rows={sellers} keyOf={(seller) => seller.context} />;
 }

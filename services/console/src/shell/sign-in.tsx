@@ -13,6 +13,7 @@ export function SignIn({ refusal }: { refusal: string | undefined }): JSX.Elemen
       <form class="card" onSubmit={submit}>
         <img src="icon.svg" alt="" width="40" height="40" />
         <h1>Sign in to ksef-pipeline</h1>
+        <input name="username" autocomplete="username" value="operator" hidden />
         <label>
           Operator key
           <input name="key" type="password" autocomplete="current-password" required autofocus />
@@ -22,7 +23,7 @@ export function SignIn({ refusal }: { refusal: string | undefined }): JSX.Elemen
           Sign in
         </button>
         <p class="muted">The key is kept until this tab closes. To make one, run:</p>
-        <pre>ksef-pipeline keys create NAME --scopes read,operate</pre>
+        <pre>ksef-pipeline keys create NAME --scopes operate</pre>
       </form>
     </main>
   );

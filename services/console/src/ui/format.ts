@@ -21,6 +21,16 @@ export const number = (value: number): string => WHOLE.format(value);
 export const compact = (value: number): string => COMPACT.format(value);
 export const money = (amount: number, currency: string): string => `${MONEY.format(amount)} ${currency}`;
 
+/** "5 Jan, 00:00" reads as if all of the 5th were left, so midnight is the end of the day before. */
+export function dueBy(at: Instant): string {
+  return minute(at) === '00:00' ? `${shortDay(new Date(at).getTime() - 1)}, 24:00` : `${shortDay(at)}, ${minute(at)}`;
+}
+
+export function timeLeft(deadline: string, nowMs: number): string {
+  const leftMs = Date.parse(deadline) - nowMs;
+  return leftMs < 0 ? `${duration(-leftMs)} late` : `in ${duration(leftMs)}`;
+}
+
 export function total(counts: number[]): number {
   return counts.reduce((sum, count) => sum + count, 0);
 }

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { minute, shortDay } from './format.ts';
+import { dueBy } from './format.ts';
 
 const INSTANT = /\d{4}-[01]\d-[0-3]\dT[0-2]\d:[0-5]\d:[0-5]\d\.\d{3}Z/g;
 
@@ -10,5 +10,5 @@ export function Prose({ text }: { text: string }): JSX.Element {
 
 /** For the service's own titles only: an invoice's error may quote a time that must be shown as written. */
 export function withLocalTimes(title: string): string {
-  return title.replace(INSTANT, (at) => `${shortDay(at)}, ${minute(at)}`);
+  return title.replace(INSTANT, (at) => dueBy(at));
 }
