@@ -159,3 +159,28 @@ test('a revoked refresh token leads to a new login', () =>
     expect(statuses(await node.send(rig.inputs(1)))).toEqual(['accepted']);
     expect(rig.simulator.summary()).toMatchObject({ logins: 2, faultsFired: { refresh_token_revoked: 1 } });
   }));
+
+test.for([
+  ['the limits', { fail_before: { operation: 'limits', mode: 'error' } }],
+  ['the UPO', { upo_link_html: {}, fail_before: { operation: 'upo', mode: 'error' } }],
+])('invoices are accepted although %s can never be read', ([, faults]) =>
+  simulate({ simulator: { faults } }, async (rig) => {
+    const startedAtMs = rig.clock.nowMs();
+    const outcomes = await (await rig.start()).send([...rig.inputs(3), ...rig.inputs(1, { urgent: true })]);
+    expect(audit(outcomes, rig.simulator)).toEqual(CLEAN);
+    expect(rig.clock.nowMs() - startedAtMs).toBeLessThan(20 * MINUTE_MS);
+  }),
+);
+
+test.for([
+  ['batch_open', 'sending_failed'],
+  ['session_status', 'session_unreadable'],
+])('a %s that always fails is held as %s, until it works', ([operation, code]) =>
+  simulate({ simulator: { faults: { fail_before: { operation, mode: 'error' } } } }, async (rig) => {
+    const node = await rig.start();
+    const [held] = await node.send(rig.inputs(1));
+    expect(held).toMatchObject({ status: 'held', error: { code } });
+    rig.simulator.clearFaults();
+    expect(audit(await node.finals([held.id]), rig.simulator)).toEqual(CLEAN);
+  }),
+);

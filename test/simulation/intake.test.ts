@@ -107,5 +107,45 @@ test('an event may point to its invoice, and a fetch that fails acknowledges not
       'accepted',
       'No such object',
     ]);
-    await expect(node.record([event({ xml_s3: 's3://bucket/b' })])).rejects.toThrow('S3 is away');
+    // The first keeps the inspector busy, so the other two share a chunk.
+    const calls = [rig.inputs(1), [event({ xml_s3: 's3://bucket/b' })], rig.inputs(1)].map(node.record);
+    expect(await Promise.allSettled(calls)).toMatchObject([
+      { status: 'fulfilled' },
+      { reason: { message: 'S3 is away' } },
+      { status: 'fulfilled' },
+    ]);
+  }));
+
+test('a correction is held although its original comes after it, if that is before the batch', () =>
+  simulate({}, async (rig) => {
+    const node = await rig.start();
+    const ids = await node.record(rig.inputs(1, {}, { corrects: { number: 'A' } }));
+    await node.send(rig.inputs(1, {}, { number: 'A' }));
+    expect(await node.engine.outcomes(ids)).toMatchObject([{ error: { code: 'correction_reference' } }]);
+    expect(rig.simulator.accepted()).toMatchObject([{ invoiceNumber: 'A' }]);
+  }));
+
+test("a held invoice's twin gives up its client_ref to the mended invoice in the same chunk", () =>
+  simulate({}, async (rig) => {
+    const node = await rig.start({ settings: { issuedNotBefore: '2027-01-01' } });
+    const xml = rig.xml({ number: 'A', issueDate: '2026-12-31' });
+    await node.record([event({ xml })]);
+    const outcomes = await node.send([
+      event({ xml, client_ref: 'r' }),
+      event({ xml: rig.xml({ number: 'A' }), client_ref: 'r' }),
+    ]);
+    expect(outcomes.map(({ status }) => status)).toEqual(['cancelled', 'accepted']);
+  }));
+
+test('the same bytes may mend an unknown context or add a flag, and the first input coming again undoes neither', () =>
+  simulate({}, async (rig) => {
+    const node = await rig.start();
+    const xml = rig.xml();
+    const wrong = event({ xml, context: '5265877635' });
+    expect(await node.send([wrong])).toMatchObject([{ error: { code: 'unknown_seller' } }]);
+    const ids = await node.record([event({ xml }), wrong]);
+    expect(await node.engine.outcomes(ids)).toMatchObject(Array(2).fill({ status: 'queued', lane: 'batch' }));
+    await node.record([event({ xml, urgent: true, offline: true }), wrong]);
+    expect(await node.finals(ids)).toMatchObject(Array(2).fill({ lane: 'online', invoicing_mode: 'offline' }));
+    expect((await node.engine.status()).invoices).toMatchObject({ accepted: 1, held: 0, queued: 0 });
   }));

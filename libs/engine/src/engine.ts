@@ -56,7 +56,7 @@ export async function startEngine(setup: EngineSetup): Promise<Engine> {
   const timers = new FallbackTimers(core, closing.signal);
   const sizes = () => [...connections.keys()].map((context) => watch.limits(context).batch);
   const rules = () => inspectionRules(clock.nowMs(), core.environment.name === 'production', sizes());
-  const intake = new Intake(core, rules, (chunk) => timers.start(chunk.rows));
+  const intake = new Intake(core, rules, (chunk, admissions) => timers.start(chunk.rows, admissions));
 
   const sending = core.role === 'reader' ? [] : [...connections];
   if (core.role !== 'reader') {

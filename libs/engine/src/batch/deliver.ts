@@ -15,15 +15,19 @@ interface Packed {
 
 type Opened = Packed & { uploads: UploadTarget[] };
 
-/** The batch did not reach KSeF, and its invoices are back in the queue. It failed, or only has to wait its turn. */
+/** The batch did not reach KSeF, and its invoices are back in the queue. It has only to wait its turn, or it
+ * failed, and the context is held after `holdAfter` setbacks in a row. */
 interface Setback {
-  setback: { message: string; needsPerson: boolean } | { resumeAtMs: number };
+  setback: { message: string; holdAfter: number } | { resumeAtMs: number };
 }
 
 /** `succeeded` is settled once KSeF has given its verdict on the session. */
 export type Handover = Setback | { succeeded: Promise<boolean> };
 
 const PART_TRIES = 7;
+const FAILED_UPLOADS_TO_HOLD = 3;
+/** More than it takes the breaker to open, so that an outage is not taken for this. */
+const FAILED_OPENS_TO_HOLD = 10;
 const OPEN_WAIT_MAX_MS = 10_000;
 const TOO_LARGE = [21157, 21161];
 const UNKNOWN_KEY = 21470;
@@ -44,7 +48,7 @@ export async function packBatch(sender: Sender, session: SessionRow, members: Me
     sender.halted.throwIfAborted();
     const message = `The batch could not be packed: ${(error as Error).message}`;
     await abandonSession(sender, session, message, 'attempt');
-    return { setback: { message, needsPerson: false } };
+    return { setback: { message, holdAfter: Number.POSITIVE_INFINITY } };
   }
 }
 
@@ -76,7 +80,9 @@ async function open(sender: Sender, { session, package: pack }: Packed): Promise
   const isRefused = result.kind === 'refused' && result.code !== UNKNOWN_KEY;
   const cost = isRefused ? (TOO_LARGE.includes(result.code) ? 'attempt' : 'hold') : 'free';
   await abandonSession(sender, session, message, cost);
-  return { setback: result.kind === 'throttled' ? result : { message, needsPerson: false } };
+  // A denial has held the context already, under its own reason.
+  const holdAfter = result.kind === 'denied' ? Number.POSITIVE_INFINITY : FAILED_OPENS_TO_HOLD;
+  return { setback: result.kind === 'throttled' ? result : { message, holdAfter } };
 }
 
 /** Uploads and closes. The package is kept until KSeF has taken the close, since it may ask for a part again. */
@@ -87,7 +93,7 @@ export async function handOver(sender: Sender, opened: Opened): Promise<Handover
     if (failure !== undefined) {
       const message = `Parts could not be uploaded (${failure}). Check the proxy and the firewall.`;
       await abandonSession(sender, opened.session, message, 'free');
-      return { setback: { message, needsPerson: true } };
+      return { setback: { message, holdAfter: FAILED_UPLOADS_TO_HOLD } };
     }
     // From here KSeF may process the batch even if we never hear so.
     const session = await markClosing(sender, opened.session);

@@ -5,6 +5,7 @@ import type { Sender } from '../send/sender.ts';
 import type { Alarm } from '../timing/alarm.ts';
 import { backoffMs } from '../timing/backoff.ts';
 import { type Handover, handOver, openBatch, packBatch } from './deliver.ts';
+import { holdLateCorrections } from './late-corrections.ts';
 import { type Plan, planSeal } from './seal-policy.ts';
 
 /** KSeF's own ceiling may be raised; a larger batch would keep the ledger busy for too long at a time. */
@@ -12,7 +13,7 @@ const INVOICES_MAX = 20_000;
 /** Leaves room under KSeF's 5 GB for the archive's headers around invoices that do not compress. */
 const RAW_BYTES_MAX = 4_500_000_000;
 const UPLOADING_MAX = 3;
-const SETBACKS_TO_HOLD = 3;
+const PIECE_WAIT_MAX_MS = 600_000;
 /** A longer wait for the budget is cut short, since KSeF may raise the limit meanwhile. */
 const LOOK_AGAIN_MS = 60_000;
 const NEVER = Number.POSITIVE_INFINITY;
@@ -28,6 +29,7 @@ class Planner {
   /** With nothing queued any arrival matters; otherwise only one that may fill a batch. */
   #wakeAtCount = 0;
   #uploading = 0;
+  #lastQueue: string | undefined;
   /** Batches in a row that did not reach KSeF whole. */
   #setbacks = { count: 0, untilMs: 0 };
   #pieces = { failures: 0, atMs: 0 };
@@ -54,7 +56,7 @@ class Planner {
     if (state().queued === 0) return { atMs: NEVER };
     // The limits say when a batch is full. Reading them also shows wrong credentials before any window has passed.
     await access.refreshLimits();
-    if (!access.maySend) return this.#rest(core.clock.nowMs() + LOOK_AGAIN_MS);
+    if (!access.maySend) return this.#rest(access.limits.dueAtMs);
     const plan = await this.#consultPolicy();
     if ('atMs' in plan) return plan;
     // Sealing waits for the open's turn, so that all who arrive meanwhile can board.
@@ -73,7 +75,13 @@ class Planner {
     const summaries = await summarizeQueues(core.ledger, context, invoicesMax);
     const queues = summaries.filter((queue) => queue.name !== ONLINE_QUEUE);
     const windowMs = core.role === 'command' ? NEVER : core.settings.batchWindowMs;
-    const policy = { invoicesMax, windowMs, flushThrough: state().flush_through, piecesAtMs: this.#pieces.atMs };
+    const policy = {
+      invoicesMax,
+      windowMs,
+      flushThrough: state().flush_through,
+      piecesAtMs: this.#pieces.atMs,
+      lastQueue: this.#lastQueue,
+    };
     const hasClock = queues.some((queue) => queue.name === describeQueue(queue.name).form);
     this.#wakeAtCount = hasClock ? invoicesMax : 0;
     return planSeal(queues, core.clock.nowMs(), policy);
@@ -85,13 +93,16 @@ class Planner {
 
   async #send({ queue, reason }: Extract<Plan, { queue: string }>): Promise<void> {
     const sender = this.#sender;
+    this.#lastQueue = queue;
     const { form, offline, isPiece } = describeQueue(queue);
     const batch = { context: sender.context, form, offline: offline ? 1 : 0, queue, seal_reason: reason } as const;
     const packed = await sender.packing(async () => {
       if (sender.stopping.aborted) return undefined;
-      const sealed = await sender.write((tx) =>
-        sealBatch(tx, batch, { invoices: this.#invoicesMax(), bytes: RAW_BYTES_MAX }),
-      );
+      const invoices = this.#invoicesMax();
+      const sealed = await sender.write(async (tx) => {
+        await holdLateCorrections(sender.core, tx, sender.context, queue, invoices);
+        return sealBatch(tx, batch, { invoices, bytes: RAW_BYTES_MAX });
+      });
       return sealed && packBatch(sender, sealed.session, sealed.members);
     });
     if (!packed) return;
@@ -99,7 +110,7 @@ class Planner {
     if ('setback' in opened) return this.#noteHandover(opened);
 
     this.#uploading += 1;
-    if (isPiece) this.#pieces.atMs = NEVER;
+    if (isPiece) this.#pieces.atMs = sender.core.clock.nowMs() + PIECE_WAIT_MAX_MS;
     const uploaded = handOver(sender, opened).then(async (handover) => {
       this.#uploading -= 1;
       await this.#noteHandover(handover);
@@ -121,7 +132,7 @@ class Planner {
       const count = this.#setbacks.count + 1;
       this.#setbacks = { count, untilMs: core.clock.nowMs() + backoffMs(count, 500, 300_000, core.random) };
       const error = { code: 'sending_failed', message: setback.message, details: null };
-      if (setback.needsPerson && count >= SETBACKS_TO_HOLD) await access.hold(error);
+      if (count >= setback.holdAfter) await access.hold(error);
     }
   }
 
@@ -129,7 +140,10 @@ class Planner {
   #notePiece(succeeded: boolean): void {
     const { clock, random } = this.#sender.core;
     const failures = succeeded ? 0 : this.#pieces.failures + 1;
-    this.#pieces = { failures, atMs: clock.nowMs() + (succeeded ? 0 : backoffMs(failures, 2000, 600_000, random)) };
+    this.#pieces = {
+      failures,
+      atMs: clock.nowMs() + (succeeded ? 0 : backoffMs(failures, 2000, PIECE_WAIT_MAX_MS, random)),
+    };
     this.#alarm.ring();
   }
 }

@@ -37,10 +37,11 @@ test('it waits only while no queue is urgent, full or past its window, and seals
   });
 });
 
-test('an urgent invoice goes before any other, and otherwise the oldest of the queues that are due', () => {
+test('an urgent invoice that awaits its number goes before any other, and otherwise the oldest of the queues that are due', () => {
   holds(queues, policy, (queues, policy) => {
     const plan = planSeal(queues, Date.parse('2028-01-01'), policy);
-    const first = queues.some((q) => q.hasUrgent) ? queues.filter((q) => q.hasUrgent) : queues;
+    const awaited = queues.filter((q) => q.hasUrgent && !q.name.endsWith('offline'));
+    const first = awaited.length > 0 ? awaited : queues;
     const chosen = first.find((q) => q.name === plan.queue);
     expect(chosen?.oldestId).toBe(Math.min(...first.map((q) => q.oldestId)));
   });
@@ -53,6 +54,18 @@ test('an invoice that is not offline is sealed on the day that it came, and earl
     if (!queue.name.endsWith('offline')) expect(warsawDate(atMs)).toBe(warsawDate(queue.oldestAtMs));
     if (atMs < queue.oldestAtMs + policy.windowMs) expect(warsawDate(atMs + 180_000)).not.toBe(warsawDate(atMs));
   });
+});
+
+test('an urgent queue takes only every other open from one that is overdue', () => {
+  const old = { name: 'FA(2)', count: 1, oldestId: 1, oldestAtMs: MIDNIGHTS[0], hasUrgent: false };
+  const urgent = { name: 'FA(3)', count: 1, oldestId: 2, oldestAtMs: MIDNIGHTS[0] + 1, hasUrgent: true };
+  const next = (afterMs, lastQueue) =>
+    planSeal([old, urgent], MIDNIGHTS[0] + afterMs, { invoicesMax: 10, windowMs: 0, flushThrough: 0, lastQueue }).queue;
+  expect([next(60_000, 'FA(3)'), next(3_600_000, 'FA(2)'), next(3_600_000, 'FA(3)')]).toEqual([
+    'FA(3)',
+    'FA(3)',
+    'FA(2)',
+  ]);
 });
 
 test('what was asked for goes at once, and a piece of a failing batch waits its turn even if urgent', () => {

@@ -11,6 +11,7 @@ export interface BatchPolicy {
   flushThrough: number;
   /** Pieces of a batch that kept failing wait until then, so that they cannot eat the budget. */
   piecesAtMs: number;
+  lastQueue: string | undefined;
 }
 
 export type Plan = { queue: string; reason: SealReason } | { atMs: number };
@@ -18,15 +19,19 @@ export type Plan = { queue: string; reason: SealReason } | { atMs: number };
 /** An invoice whose batch opens after midnight in Warsaw is marked offline. This leaves room for a paced open. */
 const MIDNIGHT_GUARD_MS = 180_000;
 const GUARDED_WINDOW_MS = 15_000;
+const OVERDUE_MS = 600_000;
 
-/** The queue to seal now, or when to look again. Urgent invoices go first, and then whoever has waited longest. */
+/**
+ * The queue to seal now, or when to look again. Whoever has waited longest goes first, after anyone who is waiting for
+ * a number. Such a queue takes only every other open while another is overdue, or that one would starve.
+ */
 export function planSeal(queues: QueueSummary[], nowMs: number, policy: BatchPolicy): Plan {
   const dues = queues.map((queue) => ({ queue, ...dueOf(queue, policy) }));
-  const [first] = dues
-    .filter((due) => due.atMs <= nowMs)
-    .sort(
-      (a, b) => Number(b.reason === 'urgent') - Number(a.reason === 'urgent') || a.queue.oldestId - b.queue.oldestId,
-    );
+  const ready = dues.filter((due) => due.atMs <= nowMs).sort((a, b) => a.queue.oldestId - b.queue.oldestId);
+  const awaited = ready.find(({ queue, reason }) => reason === 'urgent' && !describeQueue(queue.name).offline);
+  const isStarving =
+    (ready[0]?.queue.oldestAtMs ?? nowMs) < nowMs - OVERDUE_MS && awaited?.queue.name === policy.lastQueue;
+  const first = isStarving ? ready[0] : (awaited ?? ready[0]);
   if (first) return { queue: first.queue.name, reason: first.reason };
   return { atMs: Math.min(...dues.map((due) => due.atMs)) };
 }

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { isFinal } from '@ksef-pipeline/ledger/invoices/status';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
 
 /** Tells one input from another. Each invalid record is its own, so that its dead letter names its own origin. */
@@ -52,7 +53,13 @@ export class Claims {
   refOwner(row: InvoiceRow): InvoiceRow | undefined {
     const input = row.client_ref === null ? undefined : this.#byRef.get(refKey(row));
     if (!input || input.id === row.id || input.ref_claim === null) return undefined;
-    return this.invoiceOf(input);
+    const owner = this.invoiceOf(input);
+    return isFinal(owner.status) && owner.status !== 'accepted' ? undefined : owner;
+  }
+
+  /** For an invoice that is given up: its twins' references are free too. */
+  freeTwinsOf(id: number): void {
+    for (const row of this.#byId.values()) if (row.twin_of === id) row.ref_claim = null;
   }
 
   /** The row that holds an input's state: its own, or for a twin the first one with those bytes. */

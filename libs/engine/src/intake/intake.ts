@@ -1,6 +1,6 @@
 import { certificateLink } from '../online/offline.ts';
 import type { Core } from '../setup.ts';
-import type { ChunkRequest } from '../tasks/inspect-chunk.ts';
+import type { ChunkRequest, InspectedInput } from '../tasks/inspect-chunk.ts';
 import { looksUrgent } from './event-urgency.ts';
 import { CHUNK_BYTES_MAX, CHUNK_INPUTS_MAX, type Input, type IntakeOptions } from './input.ts';
 import { inspectFetching } from './inspect-fetching.ts';
@@ -37,11 +37,15 @@ interface Lane {
 export class Intake {
   readonly #core: Core;
   readonly #rules: () => ChunkRequest['rules'];
-  readonly #onRecorded: (chunk: Chunk) => void;
+  readonly #onRecorded: (chunk: Chunk, admissions: Admission[]) => void;
   readonly #urgent = newLane(true);
   readonly #bulk = newLane(false);
 
-  constructor(core: Core, rules: () => ChunkRequest['rules'], onRecorded: (chunk: Chunk) => void) {
+  constructor(
+    core: Core,
+    rules: () => ChunkRequest['rules'],
+    onRecorded: (chunk: Chunk, admissions: Admission[]) => void,
+  ) {
     this.#core = core;
     this.#rules = rules;
     this.#onRecorded = onRecorded;
@@ -72,7 +76,7 @@ export class Intake {
       // Its failure is met below, in its turn.
       inspected.catch(() => {});
       lane.lastRecorded = lane.lastRecorded
-        .then(async () => this.#record(entries, await inspected, lane))
+        .then(async () => this.#record(await inspected, lane))
         .catch((error) => {
           for (const { call } of entries) call.reject(error);
         })
@@ -83,12 +87,18 @@ export class Intake {
     }
   }
 
-  async #inspect(entries: Entry[], urgent: boolean): Promise<Chunk> {
-    const inputs = entries.map((entry) => entry.input);
-    const inspected = await inspectFetching(this.#core, { inputs, rules: this.#rules(), keepBodies: true }, urgent);
-    const rows = inspected.inputs.map((found, index) => {
-      const { input, call } = entries[index] as Entry;
-      return newRow(input, call.options, found);
+  /** A call whose invoice cannot be fetched fails alone, and its entries leave the chunk. */
+  async #inspect(all: Entry[], urgent: boolean): Promise<{ entries: Entry[]; chunk: Chunk }> {
+    const failed = new Set<Call>();
+    const request = { inputs: all.map((entry) => entry.input), rules: this.#rules(), keepBodies: true };
+    const inspected = await inspectFetching(this.#core, request, urgent, (index, error) => {
+      const { call } = all[index] as Entry;
+      failed.add(call);
+      call.reject(error);
+    });
+    const entries = all.filter(({ call }) => !failed.has(call));
+    const rows = all.flatMap(({ input, call }, index) => {
+      return failed.has(call) ? [] : newRow(input, call.options, inspected.inputs[index] as InspectedInput);
     });
     await Promise.all(
       rows
@@ -97,13 +107,13 @@ export class Intake {
           row.certificate_url = await certificateLink(this.#core, row);
         }),
     );
-    return { inputs, rows, segments: inspected.segments };
+    return { entries, chunk: { inputs: entries.map((entry) => entry.input), rows, segments: inspected.segments } };
   }
 
-  async #record(entries: Entry[], chunk: Chunk, lane: Lane): Promise<void> {
+  async #record({ entries, chunk }: { entries: Entry[]; chunk: Chunk }, lane: Lane): Promise<void> {
     const { ledger, events } = this.#core;
     const admissions = await ledger.write((tx) => recordChunk(this.#core, tx, chunk));
-    this.#onRecorded(chunk);
+    this.#onRecorded(chunk, admissions);
     const counted = entries.map(({ call, index }, position) => {
       const admission = admissions[position] as Admission;
       call.admissions[index] = admission;

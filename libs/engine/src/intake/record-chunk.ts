@@ -12,6 +12,7 @@ import { stoppedContexts } from '../send/context-holds.ts';
 import type { Core } from '../setup.ts';
 import type { InspectedChunk } from '../tasks/inspect-chunk.ts';
 import { decide, loadClaims, type QuotaRefusal, replacedBy } from './admission.ts';
+import { amend, asksMore } from './amend.ts';
 import { type Claims, inputDigest } from './claims.ts';
 import type { Input } from './input.ts';
 import { conclude, currentOf } from './readmit.ts';
@@ -33,7 +34,12 @@ interface Plan {
   /** Stored rows whose input came again. */
   repeated: InvoiceRow[];
   replaced: Move[];
+  /** Inputs of known bytes that ask for more than their invoice has. */
+  amendments: { id: number; input: InvoiceRow }[];
 }
+
+/** An input that its account may not send names no seller, so it can neither find nor replace that seller's invoices. */
+const BARRED: Change = { status: 'invalid', context: '', seller_nip: null, certificate_url: null };
 
 export async function recordChunk(core: Core, tx: Tx, chunk: Chunk): Promise<Admission[]> {
   const firstId = await nextId(tx, 'invoices');
@@ -41,17 +47,11 @@ export async function recordChunk(core: Core, tx: Tx, chunk: Chunk): Promise<Adm
     row.id = firstId + index;
     row.received_at_ms = tx.nowMs;
     const bar = core.quota?.bar(row);
-    // It names no seller from here on, so it can neither find nor replace that seller's invoices.
-    if (bar)
-      Object.assign(
-        row,
-        { status: 'invalid', context: '', seller_nip: null, certificate_url: null },
-        errorColumns(bar),
-      );
+    if (bar) Object.assign(row, BARRED, errorColumns(bar));
   }
   const digests = chunk.rows.map(inputDigest);
   const claims = await loadClaims(tx, chunk.rows, digests);
-  const { admissions, fresh, repeated, replaced } = await planChunk(core, tx, chunk.rows, digests, claims);
+  const { admissions, fresh, repeated, replaced, amendments } = await planChunk(core, tx, chunk.rows, digests, claims);
 
   await conclude(core, tx, replaced);
   await storeSegments(tx, fresh, chunk.segments);
@@ -74,13 +74,14 @@ export async function recordChunk(core: Core, tx: Tx, chunk: Chunk): Promise<Adm
     checkedAgain.map(({ id, error_code, error }) => ({ id, error_code, error })),
   );
   await announce(core, tx, [...fresh, ...repeated], claims);
+  for (const { id, input } of amendments) await amend(core, tx, id, input);
   return admissions;
 }
 
 async function planChunk(core: Core, tx: Tx, rows: InvoiceRow[], digests: string[], claims: Claims): Promise<Plan> {
   const quota = await core.quota?.open(tx, rows);
   const rules = { issuedNotBefore: core.settings.issuedNotBefore, quota };
-  const plan: Plan = { admissions: [], fresh: [], repeated: [], replaced: [] };
+  const plan: Plan = { admissions: [], fresh: [], repeated: [], replaced: [], amendments: [] };
   const firstId = rows[0]?.id ?? 0;
 
   function admit(row: InvoiceRow, digest: string): Admission {
@@ -90,6 +91,7 @@ async function planChunk(core: Core, tx: Tx, rows: InvoiceRow[], digests: string
     if (earlier) {
       if (row.status === 'invalid') Object.assign(earlier, { error_code: row.error_code, error: row.error });
       if (earlier.id < firstId) plan.repeated.push(earlier);
+      noteAmendment(row, earlier);
       return { result: 'repeat', id: String(earlier.id) };
     }
     if (row.status === 'invalid') {
@@ -100,11 +102,18 @@ async function planChunk(core: Core, tx: Tx, rows: InvoiceRow[], digests: string
       for (const held of replaces) {
         if (held.id < firstId) plan.replaced.push({ invoice: currentOf(held), to: replacedBy(held, row) });
         apply(held, replacedBy(held, row));
+        claims.freeTwinsOf(held.id);
       }
       apply(row, to);
+      if (row.status === 'twin') noteAmendment(row, row);
     }
     plan.fresh.push(row);
     return { result: row.status === 'invalid' ? 'invalid' : 'new', id: String(row.id) };
+  }
+
+  function noteAmendment(input: InvoiceRow, stored: InvoiceRow): void {
+    const invoice = claims.invoiceOf(stored);
+    if (asksMore(input, invoice)) plan.amendments.push({ id: invoice.id, input });
   }
 
   function apply(row: InvoiceRow, to: Change): void {

@@ -1,4 +1,5 @@
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
+import type { Admission } from '../intake/record-chunk.ts';
 import type { Core } from '../setup.ts';
 import { fallBack } from './offline.ts';
 
@@ -12,8 +13,11 @@ export class FallbackTimers {
     this.#signal = signal;
   }
 
-  start(recorded: InvoiceRow[]): void {
-    const ids = recorded.filter((row) => row.offline_fallback && row.channel !== 'http').map((row) => row.id);
+  start(inputs: InvoiceRow[], admissions: Admission[]): void {
+    const ids = admissions.flatMap((admission, index) => {
+      const isTimed = inputs[index]?.offline_fallback && inputs[index].channel !== 'http';
+      return isTimed && 'id' in admission ? Number(admission.id) : [];
+    });
     if (ids.length === 0) return;
     const { clock, log, settings } = this.#core;
     clock

@@ -1,39 +1,37 @@
 import { once } from 'node:events';
 import type { CallFailure, CallOptions, CallResult } from '@ksef-pipeline/ksef/call';
-import { SingleFlight } from '@ksef-pipeline/ksef/single-flight';
 import { updateContexts } from '@ksef-pipeline/ledger/contexts';
 import type { InvoiceError } from '@ksef-pipeline/ledger/invoices/status';
 import { Alarm } from '../timing/alarm.ts';
 import { backoffMs } from '../timing/backoff.ts';
 import { childController } from '../timing/signals.ts';
 import { holdContext } from './context-holds.ts';
+import { LimitsReader } from './limits-reader.ts';
 import type { Sender } from './sender.ts';
 
 type Call<T> = (options: CallOptions) => Promise<CallResult<T>>;
 type Trouble = Extract<CallFailure, { kind: 'denied' | 'unknown' }>;
-export type Answer<T> = Extract<CallResult<T>, { kind: 'done' | 'refused' }>;
 
 const FAILURES_TO_BREAK = 4;
-const LIMITS_FRESH_MS = 120_000;
+const PERSISTENT_TRIES = 3;
 
 /**
  * One context's circuit breaker. While KSeF does not answer or refuses the credentials, calls wait here, and a single
  * cheap call, the reading of the limits, finds out when that is over.
  */
 export class Access {
+  readonly limits: LimitsReader;
   readonly #sender: Omit<Sender, 'access'>;
   readonly #onChange: () => void;
-  readonly #reading = new SingleFlight<CallResult<unknown>>();
   readonly #troubled: Alarm;
   #trouble: Trouble | undefined;
   #restored = childController();
   #failures = 0;
   /** Probes since anything was last sent, which set the wait before the next. */
   #probes = 0;
-  #limitsTriedAtMs = 0;
-  #areLimitsRefused = false;
 
   constructor(sender: Omit<Sender, 'access'>, onChange: () => void) {
+    this.limits = new LimitsReader(sender);
     this.#sender = sender;
     this.#onChange = onChange;
     this.#troubled = new Alarm(sender.core.clock);
@@ -43,9 +41,8 @@ export class Access {
     return this.#trouble === undefined;
   }
 
-  /** Nothing is sent before KSeF has had the chance to name its limits, which may be lower than production's. */
   get maySend(): boolean {
-    return this.isAvailable && (this.#sender.state().limits !== null || this.#areLimitsRefused);
+    return this.isAvailable && this.limits.areKnown;
   }
 
   /** One try, once the breaker allows. `mayBeDenied` is for calls whose permission sending does not need. */
@@ -61,27 +58,21 @@ export class Access {
     return result;
   }
 
-  /** For calls that are safe to repeat: tries until KSeF gives an answer. */
-  async persist<T>(call: Call<T>): Promise<Answer<T>> {
+  /** For calls that are safe to repeat: waits out a 429, and tries a few times if KSeF gives no answer. */
+  async persist<T>(call: Call<T>): Promise<CallResult<T>> {
     const { core, halted } = this.#sender;
-    for (let failures = 1; ; failures++) {
+    for (let failures = 0; ; ) {
       const result = await this.call(call);
       if (result.kind === 'done' || result.kind === 'refused') return result;
+      if (result.kind !== 'throttled' && ++failures === PERSISTENT_TRIES) return result;
       const untilResumeMs = result.kind === 'throttled' ? result.resumeAtMs - core.clock.nowMs() : 0;
-      await core.clock.sleep(Math.max(untilResumeMs, backoffMs(failures, 250, 300_000, core.random)), halted);
+      await core.clock.sleep(Math.max(untilResumeMs, backoffMs(failures, 250, 5000, core.random)), halted);
     }
   }
 
-  /** Reads KSeF's limits again unless that was done lately. If it fails, the last known ones hold, if there are any. */
   async refreshLimits(): Promise<void> {
-    const { core, halted, state } = this.#sender;
-    if (core.clock.nowMs() - Math.max(state().limits_at_ms ?? 0, this.#limitsTriedAtMs) < LIMITS_FRESH_MS) return;
-    for (let failures = 1; !this.#trouble && failures <= FAILURES_TO_BREAK; failures++) {
-      const result = await this.#readLimits();
-      this.#observe(result);
-      if (result.kind !== 'unknown' || state().limits !== null || this.#trouble) return;
-      await core.clock.sleep(backoffMs(failures, 100, 1000, core.random), halted);
-    }
+    if (!this.#trouble && this.#sender.core.clock.nowMs() >= this.limits.dueAtMs)
+      this.#observe(await this.limits.read());
   }
 
   async hold(error: InvoiceError): Promise<void> {
@@ -110,8 +101,10 @@ export class Access {
         this.#probes += 1;
         const [firstMs, maxMs] = trouble.kind === 'denied' ? [60_000, 900_000] : [2000, 60_000];
         await this.#troubled.wait(halted, core.clock.nowMs() + backoffMs(this.#probes, firstMs, maxMs, core.random));
-        const probe = await this.#readLimits();
-        if (probe.kind === 'denied' || probe.kind === 'unknown') this.#trouble = probe;
+        const probe = await this.limits.read();
+        const isRouteDown = probe.kind === 'unknown' && !probe.unsent && (await this.#answersElsewhere());
+        if (isRouteDown) this.limits.doWithout();
+        if (probe.kind === 'denied' || (probe.kind === 'unknown' && !isRouteDown)) this.#trouble = probe;
         else await this.#restore(trouble, probe.kind === 'done');
         if (!this.#trouble) log.info('Calling KSeF again');
       }
@@ -149,17 +142,10 @@ export class Access {
     this.#onChange();
   }
 
-  #readLimits(): Promise<CallResult<unknown>> {
-    const { context, core, halted, ksef, state, write } = this.#sender;
-    return this.#reading.join(halted, async (signal) => {
-      const result = await ksef.limits({ signal, waitMaxMs: 0 });
-      if (result.kind !== 'unknown') this.#limitsTriedAtMs = core.clock.nowMs();
-      this.#areLimitsRefused = result.kind === 'refused';
-      if (result.kind !== 'done') return result;
-      const read = { limits: JSON.stringify(result.value), limits_at_ms: core.clock.nowMs() };
-      await write((tx) => updateContexts(tx, [context], read));
-      Object.assign(state(), read);
-      return result;
-    });
+  /** Every fifth probe asks a second route too, so that a fault of the first alone cannot stop all sending. */
+  async #answersElsewhere(): Promise<boolean> {
+    if (this.#probes % 5 !== 0) return false;
+    const { halted, ksef } = this.#sender;
+    return (await ksef.clockSkewMs({ signal: halted, waitMaxMs: 0 })).kind === 'done';
   }
 }

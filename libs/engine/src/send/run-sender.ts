@@ -1,10 +1,11 @@
 import { updateContexts } from '@ksef-pipeline/ledger/contexts';
 import { assertLease } from '@ksef-pipeline/ledger/leases';
-import { readLiveSessions } from '@ksef-pipeline/ledger/sessions';
+import { readLiveSessions, readUnsettled } from '@ksef-pipeline/ledger/sessions';
 import type { LimitFunction } from 'p-limit';
 import { planBatches } from '../batch/planner.ts';
 import type { Term } from '../nodes/coordinator.ts';
 import { OnlineLane } from '../online/lane.ts';
+import { fallBack } from '../online/offline.ts';
 import { followSession, markClosing } from '../settle/follow.ts';
 import { abandonSession } from '../settle/requeue.ts';
 import { revisitHeld } from '../settle/revisit.ts';
@@ -66,6 +67,12 @@ async function recover(sender: Sender): Promise<void> {
     await write((tx) => updateContexts(tx, [context], { hold: null, outage_since_ms: null }));
   }
   for (const session of await readLiveSessions(core.ledger, context)) {
+    // Whoever was waiting for these has waited through a crash.
+    if (session.lane === 'online')
+      await fallBack(
+        core,
+        (await readUnsettled(core.ledger, session.id)).map(({ id }) => id),
+      );
     const isUnclosed = session.state === 'sealed' || session.state === 'opened';
     if (isUnclosed && session.lane === 'batch') await abandonSession(sender, session, 'interrupted', 'free');
     else following.start(followSession(sender, isUnclosed ? await markClosing(sender, session) : session, 'ask'));

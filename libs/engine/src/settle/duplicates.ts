@@ -29,6 +29,9 @@ interface Duplicate {
 
 const UNREADABLE_FOR_MS = 3_600_000;
 const BUSY_FOR_MS = 60_000;
+/** After so many rounds the original's session is given up for a download, and then the hold is made known. */
+const SESSION_TRIES = 3;
+const CHECK_TRIES = 10;
 /** Past this many sessions or downloads, an export of KSeF's metadata is the cheaper way. */
 const ONE_BY_ONE_MAX = 10;
 
@@ -67,7 +70,8 @@ export class DuplicateCheck {
       for (const duplicate of group) {
         const original = originals.get(duplicate.details.original_ksef_number ?? duplicate.invoice.hash);
         if (original) changes.push([duplicate.invoice, compared(duplicate.invoice, original)]);
-        else if (this.#wasBusy) changes.push([duplicate.invoice, this.#later(duplicate)]);
+        else if (this.#wasBusy && duplicate.invoice.attempts < SESSION_TRIES)
+          changes.push([duplicate.invoice, this.#later(duplicate)]);
         else left.push(duplicate);
       }
       await this.#store(changes);
@@ -139,7 +143,8 @@ export class DuplicateCheck {
     for (const duplicate of duplicates) {
       const { invoice, details } = duplicate;
       const ksefNumber = details.original_ksef_number;
-      let reason = refusal ?? 'KSeF did not give its number';
+      let reason =
+        refusal ?? (ksefNumber === null ? 'KSeF did not give its number' : 'KSeF is busy, or the budget is spent');
       if (ksefNumber !== null && !this.#wasBusy && refusal === undefined) {
         const result = await this.#ask((options) => this.#sender.ksef.downloadInvoice(ksefNumber, options));
         if (result.kind === 'done') {
@@ -150,14 +155,21 @@ export class DuplicateCheck {
         if (result.kind === 'denied') refusal = result.message;
         if (result.kind !== 'throttled') reason = result.message;
       }
-      unsettled.push([invoice, this.#wasBusy ? this.#later(duplicate) : this.#unreadable(duplicate, reason)]);
+      const mayPass = this.#wasBusy && invoice.attempts < CHECK_TRIES;
+      unsettled.push([invoice, mayPass ? this.#later(duplicate) : this.#unreadable(duplicate, reason)]);
     }
     await this.#store(unsettled);
   }
 
   #later({ invoice }: Duplicate): Change {
-    const { error_code, error } = invoice;
-    return { status: 'held', error_code, error, retry_at_ms: this.#sender.core.clock.nowMs() + BUSY_FOR_MS };
+    const { error_code, error, attempts } = invoice;
+    return {
+      status: 'held',
+      error_code,
+      error,
+      attempts: attempts + 1,
+      retry_at_ms: this.#sender.core.clock.nowMs() + BUSY_FOR_MS,
+    };
   }
 
   #unreadable({ details }: Duplicate, reason: string): Change {

@@ -1,12 +1,15 @@
+import type { CallFailure } from '@ksef-pipeline/ksef/call';
 import type { SessionStatus } from '@ksef-pipeline/ksef/ksef';
 import type { InvoiceError } from '@ksef-pipeline/ledger/invoices/status';
 import type { SessionRow } from '@ksef-pipeline/ledger/schema';
-import { advanceSession } from '@ksef-pipeline/ledger/sessions';
+import { advanceSession, readUnsettled } from '@ksef-pipeline/ledger/sessions';
 import type { Sender } from '../send/sender.ts';
 import { pollDelayMs } from '../timing/backoff.ts';
+import { settleMembers } from './members.ts';
 import { abandonSession } from './requeue.ts';
 import { settleSession } from './results.ts';
 import { holdSession } from './session-hold.ts';
+import { unknownVerdict } from './verdict.ts';
 
 /** A batch's parts, while this process still has them. */
 export interface Parts {
@@ -23,7 +26,8 @@ const PART_MISSING = [21205, 21157];
 const REUPLOADS_MAX = 3;
 /** A status read soon after a close may not show it yet. */
 const CLOSE_LAG_MS = 5000;
-const SILENCE_MAX_MS = 3_600_000;
+const HOLD_AFTER_MS = 3_600_000;
+const GIVE_UP_AFTER_MS = 24 * HOLD_AFTER_MS;
 
 export function markClosing(sender: Sender, session: SessionRow): Promise<SessionRow> {
   return sender.write((tx) => advanceSession(tx, session, { state: 'closing', closing_at_ms: tx.nowMs }));
@@ -54,11 +58,15 @@ class Follower {
   readonly #sender: Sender;
   #parts: Parts | undefined;
   #reuploads = 0;
+  /** When the wait began, on this process's clock: the ledger's may be another. */
+  #sinceMs: number;
+  #silentSinceMs: number | undefined;
 
   constructor(sender: Sender, session: SessionRow, parts: Parts | undefined) {
     this.#sender = sender;
     this.session = session;
     this.#parts = parts;
+    this.#sinceMs = sender.core.clock.nowMs();
   }
 
   /** The status that has the results, or why there will be none. */
@@ -71,11 +79,12 @@ class Follower {
       const firstPollMs = 25 + this.session.invoice_count / 50;
       if (mustWait) await core.clock.sleep(pollDelayMs(this.#ageMs(), firstPollMs), halted);
       const answer = await access.persist((options) => ksef.sessionStatus(reference, options));
-      if (answer.kind === 'refused') {
-        if (this.#ageMs() > SILENCE_MAX_MS) await this.#hold('session_unreadable', answer.code, answer.message);
+      if (answer.kind !== 'done') {
         isOpen = this.session.state === 'closing';
+        if (await this.#noteSilence(answer)) return 'KSeF has said nothing of the session for a day';
         continue;
       }
+      this.#silentSinceMs = undefined;
       const status = answer.value;
       const { code, description } = status;
       if (code === OPEN && hopeless) return hopeless;
@@ -86,7 +95,7 @@ class Follower {
       if (FAILED_WHOLE.includes(code))
         return `KSeF ended the session with ${code}: ${[description, ...status.details].join(' ')}`;
       if (code === OPEN || UNDER_WAY.includes(code)) this.session = await holdSession(this.#sender, this.session, null);
-      else await this.#hold('unknown_status', code, description);
+      else await this.#hold('unknown_status', `${code} (${description})`, code);
     }
   }
 
@@ -115,22 +124,43 @@ class Follower {
 
   async #markClosed(): Promise<void> {
     if (this.session.state !== 'closing') return;
-    const { write } = this.#sender;
+    const { core, write } = this.#sender;
+    this.#sinceMs = core.clock.nowMs();
     this.session = await write((tx) =>
       advanceSession(tx, this.session, { state: 'processing', closed_at_ms: tx.nowMs }),
     );
     await this.releaseParts();
   }
 
-  async #hold(code: string, ksefCode: number, description: string): Promise<void> {
+  /** True once KSeF has given no status for so long that the invoices are left to a person. */
+  async #noteSilence(failure: CallFailure): Promise<boolean> {
+    const { core } = this.#sender;
+    this.#silentSinceMs ??= core.clock.nowMs();
+    const silentMs = core.clock.nowMs() - this.#silentSinceMs;
+    const said = 'message' in failure ? `"${failure.message}"` : '429';
+    const ksefCode = failure.kind === 'refused' ? failure.code : null;
+    if (silentMs > HOLD_AFTER_MS) await this.#hold('session_unreadable', said, ksefCode);
+    // Only KSeF's own refusal counts: an outage of any length is waited out.
+    if (silentMs < GIVE_UP_AFTER_MS || ksefCode === null) return false;
+    const to = unknownVerdict(`KSeF has answered ${said} for session ${this.session.reference} for a day.`, ksefCode);
+    const members = await readUnsettled(core.ledger, this.session.id);
+    await settleMembers(
+      this.#sender,
+      this.session,
+      members.map(({ id }) => ({ id, to })),
+    );
+    return true;
+  }
+
+  async #hold(code: string, said: string, ksefCode: number | null): Promise<void> {
     const message =
-      `KSeF answers ${ksefCode} (${description}) for session ${this.session.reference}, which is no verdict. ` +
+      `KSeF answers ${said} for session ${this.session.reference}, which is no verdict. ` +
       'It may hold these invoices, so they are not sent again; the session is still being asked about.';
     const error: InvoiceError = { code, message, details: { ksef_code: ksefCode } };
     this.session = await holdSession(this.#sender, this.session, error);
   }
 
   #ageMs(): number {
-    return this.#sender.core.clock.nowMs() - (this.session.closed_at_ms ?? this.session.closing_at_ms ?? 0);
+    return this.#sender.core.clock.nowMs() - this.#sinceMs;
   }
 }

@@ -28,10 +28,10 @@ export async function abandonSession(sender: Sender, session: SessionRow, reason
     const middleId = ids.toSorted((a, b) => a - b)[ids.length >> 1] ?? 0;
     const change = (invoice: InvoiceRow): Change => {
       if (cost === 'free') return requeued(invoice, samePiece);
-      if (cost === 'hold') return heldForFailing(invoice, reason, tx.nowMs);
-      if (session.lane === 'online' || ids.length === 1) return retried(invoice, reason, tx.nowMs);
+      if (cost === 'hold') return heldForFailing(reason, tx.nowMs);
+      if (session.lane === 'online') return retried(invoice, reason, tx.nowMs);
       const attempts = invoice.attempts + 1;
-      if (attempts >= SPLIT_TRIES) return heldForFailing(invoice, reason, tx.nowMs);
+      if (attempts >= (ids.length === 1 ? ALONE_TRIES : SPLIT_TRIES)) return heldForFailing(reason, tx.nowMs);
       const piece = attempts < WHOLE_TRIES ? undefined : `${session.id}${invoice.id < middleId ? 'a' : 'b'}`;
       return { ...requeued(invoice, piece), attempts };
     };
@@ -58,12 +58,12 @@ export function requeued(invoice: InvoiceRow, piece?: string): Change {
 /** For an invoice that failed on its own, with no verdict on it. */
 export function retried(invoice: InvoiceRow, reason: string, nowMs: number): Change {
   const attempts = invoice.attempts + 1;
-  return attempts < ALONE_TRIES ? { ...requeued(invoice), attempts } : heldForFailing(invoice, reason, nowMs);
+  return attempts < ALONE_TRIES ? { ...requeued(invoice), attempts } : heldForFailing(reason, nowMs);
 }
 
-function heldForFailing(invoice: InvoiceRow, reason: string, nowMs: number): Change {
-  const attempts = invoice.attempts + 1;
-  const message = `It could not be sent, in ${attempts} tries. It is tried again in an hour, or by \`replay\`. ${reason}`;
-  const error = errorColumns({ code: KEEPS_FAILING, message, details: { attempts } });
-  return { status: 'held', attempts, session_id: null, retry_at_ms: nowMs + HELD_FOR_MS, ...error };
+/** Its attempts are set back so far that it can be split from others again, and alone is held at its next failure. */
+function heldForFailing(reason: string, nowMs: number): Change {
+  const message = `Sending it keeps failing. It is tried again in an hour, or by \`replay\`. ${reason}`;
+  const error = errorColumns({ code: KEEPS_FAILING, message, details: null });
+  return { status: 'held', attempts: ALONE_TRIES, session_id: null, retry_at_ms: nowMs + HELD_FOR_MS, ...error };
 }

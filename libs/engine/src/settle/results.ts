@@ -72,7 +72,8 @@ class Results {
 
     const accounted = ended.length + (failedOnly ? (this.#upoCount ?? 0) : 0);
     const counted = (status.successfulCount ?? 0) + (status.failedCount ?? 0);
-    if (accounted !== status.invoiceCount || counted !== status.invoiceCount) return false;
+    const hasCounts = status.successfulCount !== null || status.failedCount !== null;
+    if (!hasCounts || accounted !== counted || counted !== (status.invoiceCount ?? counted)) return false;
     await this.#settleAbsent([...members.values()], status);
     return !awaitsUpo;
   }

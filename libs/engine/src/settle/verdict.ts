@@ -14,7 +14,7 @@ const PENDING = [100, 150];
 const SUCCESS = 200;
 const DUPLICATE = 440;
 const REMEDIES: Record<number, string> = {
-  410: 'The credentials may not issue it. Grant the permission, or set `context`, and then replay it.',
+  410: 'The credentials may not issue it. Grant the permission and replay it, or send it again with another `context`.',
   415: 'Attachments must first be enabled for the company in e-Urząd Skarbowy; then replay it.',
   430: 'Mend the file and send it again.',
   450: 'Mend the invoice and send it again.',
@@ -46,7 +46,12 @@ export function verdictOf(status: InvoiceStatus, invoice: InvoiceRow, nowMs: num
   if (code === DUPLICATE) {
     const message = 'KSeF already holds an invoice with this number. It is being compared with this one.';
     const details = { original_session: status.originalSession, original_ksef_number: status.originalKsefNumber };
-    return { status: 'held', retry_at_ms: nowMs, ...errorColumns({ code: DUPLICATE_CHECK, message, details }) };
+    return {
+      status: 'held',
+      attempts: 0,
+      retry_at_ms: nowMs,
+      ...errorColumns({ code: DUPLICATE_CHECK, message, details }),
+    };
   }
   const remedy = REMEDIES[code];
   if (remedy) return rejected(invoice, code, said, remedy);

@@ -1,11 +1,12 @@
 import type { CallOptions, CallResult, Place } from '@ksef-pipeline/ksef/call';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Engine } from '../engine.ts';
-import type { Answer } from '../send/access.ts';
 import type { Connection } from '../send/connections.ts';
 import type { Core } from '../setup.ts';
 import { backoffMs } from '../timing/backoff.ts';
 import { type Group, readShare } from './share.ts';
+
+type Answer<T> = Extract<CallResult<T>, { kind: 'done' | 'refused' }>;
 
 export interface ReaderSetup {
   core: Core;

@@ -57,3 +57,10 @@ export async function readQueuedIds(from: Sql, context: string, limit: number): 
 function queued({ db }: Sql, context: string) {
   return db.selectFrom('invoices').where('context', '=', context);
 }
+
+/** The corrections among a queue's head that name an original without its KSeF number. */
+export function readQueuedCorrections(from: Sql, context: string, queue: string, limit: number): Promise<InvoiceRow[]> {
+  const head = queueHead(from, context, queue, limit).select(['id', 'corrects_numbers']).as('head');
+  const ids = from.db.selectFrom(head).select('id').where('corrects_numbers', 'is not', null);
+  return from.db.selectFrom('invoices').selectAll().where('id', 'in', ids).execute();
+}
