@@ -274,7 +274,7 @@ tests:
         exp_alerts:
           - exp_labels: { severity: critical, job: ksef, seller: "1197690766", use: login }
             exp_annotations:
-              summary: "The login certificate of seller 1197690766 has under 7 days left"
+              summary: "The login certificate of seller 1197690766 has under 7 days left, or cannot be used"
               runbook: docs/runbook.md#certificate
   - interval: 1m
     input_series:

@@ -168,7 +168,7 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: "The {{ $labels.use }} certificate of seller {{ $labels.seller }} has under 7 days left"
+          summary: "The {{ $labels.use }} certificate of seller {{ $labels.seller }} has under 7 days left, or cannot be used"
           runbook: docs/runbook.md#certificate
       - alert: KsefStorageShort
         expr: max by (job) (ksef_concerns{kind="storage", severity!="notice"}) > 0

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { certify, newKey } from '../../libs/ksef/test/certificates.ts';
 import { useSimulator } from './fixture.ts';
 import { type Env, run } from './harness.ts';
-import { control, useDeadEnd } from './operate-fixture.ts';
+import { control, startScraped, useDeadEnd } from './operate-fixture.ts';
 
 const simulator = useSimulator(['--light']);
 const deadEnd = useDeadEnd();
@@ -68,4 +69,33 @@ test('names faulty settings, and a ledger that cannot be opened', async () => {
   });
   const { troubles } = await doctor({ ...env, KSEF_DATA_DIR: join(cwd, save('file', '')) });
   expect(troubles).toEqual([expect.stringContaining('cannot be opened')]);
+});
+
+test('tells of a certificate near its end and of one past it, as do `status` and the metrics', async () => {
+  const seller = simulator.newSeller();
+  const saved = (name: string, daysLeft: number) => {
+    const to = new Date(Date.now() + daysLeft * 86_400_000).toISOString();
+    const { certificate, privateKey } = certify(newKey('ec'), { to });
+    const pem = certificate.toString() + privateKey.export({ format: 'pem', type: 'pkcs8' });
+    return { path: join(seller.cwd, seller.save(name, pem)), endMs: Date.parse(certificate.validTo) };
+  };
+  const [login, offline] = [saved('login.pem', 20.5), saved('offline.pem', -1)];
+  const env = {
+    ...seller.env,
+    KSEF_TOKEN: undefined,
+    KSEF_CERT_FILE: login.path,
+    KSEF_OFFLINE_CERT_FILE: offline.path,
+  };
+  expect((await doctor(env)).troubles).toEqual([
+    expect.stringMatching(/^warning seller \d+: its login certificate is valid until/),
+    expect.stringMatching(/^failure seller \d+: .*offline\.pem.*expired/),
+  ]);
+  expect((await run(['status', '--json'], { env })).json()[0].concerns).toMatchObject([
+    { severity: 'critical', title: `The offline certificate of ${seller.nip} cannot be used` },
+    { severity: 'warning', title: `The login certificate of ${seller.nip} expires in 20 days` },
+  ]);
+  const service = await startScraped(env);
+  const gauge = `ksef_certificate_expiry_timestamp_seconds{seller="${seller.nip}",use="login"}`;
+  expect(await service.values()).toMatchObject({ [gauge]: login.endMs / 1000 });
+  await service.stop();
 });

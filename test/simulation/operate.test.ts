@@ -19,8 +19,10 @@ const steer = (node: Node, action) => actOnSellers(node.engine.core, action, und
 const statusesOf = async (node: Node, ids: string[]) => (await node.engine.outcomes(ids)).map(({ status }) => status);
 const idsOf = (outcomes: { id: string }[]) => outcomes.map(({ id }) => id);
 const reasonsOf = ({ skipped }) => Object.fromEntries(skipped.map(({ reason, count }) => [reason, count]));
+/** It asks the disk for its free space, and virtual time must stand still meanwhile. */
+const overviewOf = ({ engine: { core } }: Node) => core.clock.alone(() => readOverview(core));
 const concernsOf = async (node: Node) =>
-  (await readOverview(node.engine.core)).concerns.map(({ kind, severity }) => `${severity} ${kind}`);
+  (await overviewOf(node)).concerns.map(({ kind, severity }) => `${severity} ${kind}`);
 const withSchemaFault = (xml: string) => xml.replace(/(<P_15>\d+)\./, '$1,');
 
 describe('replay', () => {
@@ -92,6 +94,22 @@ describe('replay', () => {
       }
       const report = await act(node, 'replay', { error_code: 'bad_event' });
       expect([report.done, reasonsOf(report)]).toEqual([{ invalid: 1 }, { bad_event: 1 }]);
+    }));
+
+  test('keeps out an invoice of a seller that its account may not issue for, until it may', () =>
+    simulate({}, async (rig) => {
+      let bar = { code: 'seller_not_allowed', message: 'Not this seller.', details: null };
+      const quota = { bar: () => bar, open: async () => ({ admit: () => undefined, store: async () => {} }) };
+      const node = await rig.start({ setup: { quota } });
+      const ids = await node.record(rig.inputs(1, { offline: true }));
+      expect((await act(node, 'replay', { ids })).done).toEqual({ invalid: 1 });
+      expect(reasonsOf(await act(node, 'send_anyway', { ids }))).toEqual({ no_seller: 1 });
+      bar = undefined;
+      await act(node, 'replay', { ids });
+      await node.finals(ids);
+      expect((await node.engine.status()).sellers).toMatchObject([
+        { context: SELLER, invoices: { accepted: 1, invalid: 0 } },
+      ]);
     }));
 
   test('leaves a dismissed invoice alone unless it is named', () =>
@@ -179,6 +197,7 @@ describe('cancel', () => {
         asked ??= node.engine.sendNow();
       };
       const report = await act(node, 'cancel', { ids }, { onDone });
+      await asked;
       expect(reasonsOf(report).in_doubt).toBeGreaterThan(0);
       const outcomes = await node.finals(ids);
       const inKsef = new Set(rig.simulator.accepted().map(({ hash }) => hash));
@@ -215,7 +234,7 @@ test('a pause holds both lanes and warns of the deadline, and a resume sends it 
     await rig.clock.sleep(56 * HOUR_MS);
     expect(await concernsOf(node)).toEqual(['warning paused', 'warning at_risk']);
     await rig.clock.sleep(12 * HOUR_MS);
-    const { concerns, problems } = await readOverview(node.engine.core);
+    const { concerns, problems } = await overviewOf(node);
     expect(concerns[0]).toMatchObject({ kind: 'overdue', severity: 'critical' });
     expect(problems).toMatchObject([{ code: 'paused', count: 3, actions: ['resume'] }]);
     for (const { filter } of [...concerns, ...problems]) {
@@ -251,7 +270,7 @@ test('the series follow arrivals, the backlog and the time to a number', () =>
     expect([series.received, series.accepted, series.failed].map(sum)).toEqual([16, 10, 1]);
     expect(series.backlog.filter((value, at) => value !== series.backlog[at - 1])).toEqual([0, 10, 5]);
     expect(Math.round(series.latency_mean_ms.at(-1) / MINUTE_MS)).toBe(5);
-    expect(Math.round((await readOverview(node.engine.core)).seconds_to_clear / 10)).toBe(15);
+    expect(Math.round((await overviewOf(node)).seconds_to_clear / 10)).toBe(15);
   }));
 
 test('UPOs of single invoices leave the senders half of their budget', () =>

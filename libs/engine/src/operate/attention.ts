@@ -4,6 +4,7 @@ import { readLiveSessions } from '@ksef-pipeline/ledger/sessions';
 import { ACCESS_HOLDS, senderDuty } from '../send/context-holds.ts';
 import type { Core } from '../setup.ts';
 import type { LedgerStatus, SellerStatus } from '../status.ts';
+import type { WatchedSeller } from './certificates.ts';
 import type { InvoiceFilter } from './filter.ts';
 import type { Facts } from './overview.ts';
 import type { ProblemGroup } from './problems.ts';
@@ -30,7 +31,10 @@ export const CONCERN_KINDS = [
 ];
 export const SEVERITIES = ['critical', 'warning', 'notice'] as const;
 
-export type Watcher = Pick<Core, 'ledger' | 'clock' | 'sellers'> & { settings: Pick<Core['settings'], 'freeBytesMin'> };
+export type Watcher = Pick<Core, 'ledger' | 'clock'> & {
+  sellers: WatchedSeller[];
+  settings: Pick<Core['settings'], 'freeBytesMin'>;
+};
 
 const QUEUE_PATIENCE_MS = 900_000;
 const OUTAGE_PATIENCE_MS = 1_800_000;

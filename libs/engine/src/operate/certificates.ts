@@ -1,42 +1,57 @@
 import { expiresAtMs, expiryWarning } from '@ksef-pipeline/ksef/certificate';
+import type { SigningCertificate } from '@ksef-pipeline/ksef/credentials';
 import type { Seller } from '../setup.ts';
+
+/** `offlineProblem` says why the offline certificate in its settings could not be loaded. */
+export type WatchedSeller = Seller & { offlineProblem?: string | undefined };
 
 export interface SellerCertificate {
   context: string;
   use: 'login' | 'offline';
-  expiresAtMs: number;
-  /** Given in its last 30 days, and after. */
+  /** Null for credentials that cannot be loaded, as an expired certificate cannot. */
+  expiresAtMs: number | null;
+  /** Given then, and in a certificate's last 30 days. */
   warning: string | undefined;
 }
 
 const REREAD_AFTER_MS = 300_000;
+/** Someone is probably mending it, and watching. */
+const RETRY_AFTER_MS = 10_000;
 
 /** Unlocking a key is slow by design, and a dashboard asks every few seconds. */
-const lastRead = new WeakMap<Seller[], { atMs: number; certificates: Promise<SellerCertificate[]> }>();
+const lastRead = new WeakMap<WatchedSeller, { staleAtMs: number; certificates: SellerCertificate[] }>();
 
-/** Credentials that cannot be read are left out: they hold their seller, which is told as such. */
-export function readCertificates(sellers: Seller[], nowMs: number): Promise<SellerCertificate[]> {
-  const known = lastRead.get(sellers);
-  if (known && nowMs - known.atMs < REREAD_AFTER_MS) return known.certificates;
-  const certificates = readAll(sellers, nowMs);
-  lastRead.set(sellers, { atMs: nowMs, certificates });
-  return certificates;
-}
-
-async function readAll(sellers: Seller[], nowMs: number): Promise<SellerCertificate[]> {
+export async function readCertificates(sellers: WatchedSeller[], nowMs: number): Promise<SellerCertificate[]> {
   const found: SellerCertificate[] = [];
-  for (const { context, credentials, offlineCertificate } of sellers) {
-    const login = await credentials?.().catch(() => undefined);
-    const pairs = {
-      login: login && 'certificate' in login ? login.certificate : undefined,
-      offline: offlineCertificate,
-    };
-    for (const use of ['login', 'offline'] as const) {
-      const certificate = pairs[use]?.certificate;
-      if (!certificate) continue;
-      const expiry = { expiresAtMs: expiresAtMs(certificate), warning: expiryWarning(certificate, nowMs) };
-      found.push({ context: context.value, use, ...expiry });
+  for (const seller of sellers) {
+    let known = lastRead.get(seller);
+    if (!known || nowMs >= known.staleAtMs) {
+      const certificates = await readOwn(seller, nowMs);
+      const isBroken = certificates.some(({ use, expiresAtMs }) => use === 'login' && expiresAtMs === null);
+      known = { staleAtMs: nowMs + (isBroken ? RETRY_AFTER_MS : REREAD_AFTER_MS), certificates };
+      lastRead.set(seller, known);
     }
+    found.push(...known.certificates);
   }
   return found;
+}
+
+async function readOwn(seller: WatchedSeller, nowMs: number): Promise<SellerCertificate[]> {
+  const login = await seller.credentials?.().then(
+    (read) => ('certificate' in read ? read.certificate : undefined),
+    (error: Error) => error.message,
+  );
+  const given = { login, offline: seller.offlineCertificate ?? seller.offlineProblem };
+  return (['login', 'offline'] as const).flatMap((use) => {
+    const one = given[use];
+    return one === undefined ? [] : { context: seller.context.value, use, ...stateOf(one, nowMs) };
+  });
+}
+
+function stateOf(
+  given: SigningCertificate | string,
+  nowMs: number,
+): Pick<SellerCertificate, 'expiresAtMs' | 'warning'> {
+  if (typeof given === 'string') return { expiresAtMs: null, warning: given };
+  return { expiresAtMs: expiresAtMs(given.certificate), warning: expiryWarning(given.certificate, nowMs) };
 }

@@ -1,6 +1,6 @@
 import { DIFFERENCES, type DifferenceKind } from '../reconcile/report.ts';
 import type { Concern, Watcher } from './attention.ts';
-import { readCertificates } from './certificates.ts';
+import { readCertificates, type SellerCertificate } from './certificates.ts';
 import type { Lag } from './lag.ts';
 import type { Facts } from './overview.ts';
 import { counted, lasting } from './words.ts';
@@ -10,12 +10,13 @@ const CERTIFICATE_CRITICAL_MS = 7 * 86_400_000;
 
 /** Trouble around the sending: in what follows it, and in what it rests on. */
 export async function upkeepConcerns(core: Watcher, { lag, reconciliations, sync }: Facts): Promise<Concern[]> {
+  const nowMs = core.clock.nowMs();
   return [
     ...ofOutbox(lag),
     ...ofArchive(lag),
     ...reconciliations.flatMap(ofReconciliation),
     ...sync.flatMap(ofFeed),
-    ...(await ofCertificates(core, core.clock.nowMs())),
+    ...(await readCertificates(core.sellers, nowMs)).flatMap((certificate) => ofCertificate(certificate, nowMs)),
     ...(await ofStorage(core)),
   ];
 }
@@ -59,16 +60,15 @@ function ofOutbox({ outbox_seconds }: Lag): Concern[] {
   });
 }
 
-async function ofCertificates(core: Watcher, nowMs: number): Promise<Concern[]> {
-  return (await readCertificates(core.sellers, nowMs)).flatMap(
-    ({ context: seller, use, expiresAtMs, warning }): Concern[] => {
-      if (!warning) return [];
-      const leftMs = expiresAtMs - nowMs;
-      const title = `The ${use} certificate of ${seller} ${leftMs < 0 ? 'has expired' : `expires in ${lasting(leftMs)}`}`;
-      const severity = leftMs < CERTIFICATE_CRITICAL_MS ? 'critical' : 'warning';
-      return [{ kind: 'certificate', severity, title, detail: warning, seller }];
-    },
-  );
+function ofCertificate({ context: seller, use, expiresAtMs, warning }: SellerCertificate, nowMs: number): Concern[] {
+  if (warning === undefined) return [];
+  const leftMs = (expiresAtMs ?? nowMs) - nowMs;
+  const title =
+    leftMs > 0
+      ? `The ${use} certificate of ${seller} expires in ${lasting(leftMs)}`
+      : `The ${use === 'login' ? 'credentials' : 'offline certificate'} of ${seller} cannot be used`;
+  const severity = leftMs < CERTIFICATE_CRITICAL_MS ? 'critical' : 'warning';
+  return [{ kind: 'certificate', severity, title, detail: warning, seller }];
 }
 
 async function ofStorage({ ledger, settings }: Watcher): Promise<Concern[]> {

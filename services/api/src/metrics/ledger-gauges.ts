@@ -126,10 +126,10 @@ export const LEDGER_GAUGES: GaugeOf<LedgerReading>[] = [
   },
   {
     name: 'ksef_certificate_expiry_timestamp_seconds',
-    help: 'When the certificate expires',
+    help: 'When the certificate expires; 0 for credentials that cannot be loaded',
     labels: ['seller', 'use'],
     samples: ({ certificates }) =>
-      certificates.map(({ context, use, expiresAtMs }) => [expiresAtMs / 1000, context, use]),
+      certificates.map(({ context, use, expiresAtMs }) => [(expiresAtMs ?? 0) / 1000, context, use]),
   },
 ];
 

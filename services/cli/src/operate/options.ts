@@ -3,7 +3,7 @@ import { BadRequest, type InvoiceFilter, invoiceFilter, parseFilter } from '@kse
 import { STATUSES } from '@ksef-pipeline/engine/outcome/outcome';
 import { type Command, InvalidArgumentError } from 'commander';
 import { CommandError } from '../failure.ts';
-import { type Runtime, withRuntime } from '../runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import { type ConfigOption, configOption, loadSettings } from '../settings/load.ts';
 
 export interface CommonOptions extends ConfigOption {
@@ -14,8 +14,9 @@ export function commonOptions(command: Command, json = 'print one JSON object'):
   return command.option('--json', json).addOption(configOption());
 }
 
-/** For a command that sends nothing. */
+/** For a command that sends nothing. The engine is loaded only here, since `status` needs none. */
 export async function withReader<T>(options: ConfigOption, work: (runtime: Runtime) => Promise<T>): Promise<T> {
+  const { withRuntime } = await import('../runtime.ts');
   return withRuntime(await loadSettings(options), { role: 'reader' }, work);
 }
 
