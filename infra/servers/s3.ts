@@ -1,19 +1,14 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { mkdtemp, rename, rm } from 'node:fs/promises';
-import { createRequire } from 'node:module';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CreateBucketCommand, ListBucketsCommand, S3Client } from '@aws-sdk/client-s3';
+import { condaProgram } from './conda.ts';
 import { freePorts } from './free-port.ts';
-import { runTool } from './tool.ts';
 
-/** Found through a workspace, since the benchmark runs this file from a bundle elsewhere. */
-const ROOT = join(createRequire(import.meta.url).resolve('@ksef-pipeline/archive/store'), '../../../..');
-const FOLDER = join(ROOT, '.cache', 'minio');
 const START_MAX_MS = 60_000;
 
 /** The one key of the server's built-in key service. */
@@ -35,7 +30,7 @@ export interface S3Server {
 
 /** Starts MinIO on a free loopback port, and resolves once it serves. */
 export async function startS3(): Promise<S3Server> {
-  const program = await installed();
+  const program = await condaProgram('minio-server', 'minio');
   const folder = await mkdtemp(join(tmpdir(), 'ksef-s3-'));
   const address = `127.0.0.1:${(await freePorts(1))[0]}`;
   const endpoint = `http://${address}`;
@@ -84,26 +79,6 @@ export async function startS3(): Promise<S3Server> {
     },
   };
   return server;
-}
-
-/** micromamba fetches it from conda-forge the first time. */
-async function installed(): Promise<string> {
-  if (!existsSync(FOLDER)) {
-    const partial = `${FOLDER}.${process.pid}`;
-    await runTool('micromamba', 'micromamba', [
-      'create',
-      '-y',
-      '-q',
-      '-p',
-      partial,
-      '-c',
-      'conda-forge',
-      'minio-server',
-    ]);
-    // Another run may have finished first.
-    await rename(partial, FOLDER).catch(() => rm(partial, { recursive: true }));
-  }
-  return join(FOLDER, 'bin', 'minio');
 }
 
 async function whenServing(child: ChildProcess, client: S3Client): Promise<ChildProcess> {

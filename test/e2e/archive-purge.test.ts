@@ -4,8 +4,10 @@ import { addDays } from '@ksef-pipeline/invoice/warsaw-time';
 import { expect, test } from 'vitest';
 import { filesUnder, installationOf, tomorrow } from './archive-steps.ts';
 import { useSimulator } from './fixture.ts';
+import { startServe } from './harness.ts';
 
-const simulator = useSimulator(['--light', '--batch-ms', '0']);
+const POLL = { timeout: 60_000 };
+const simulator = useSimulator(['--batch-ms', '0']);
 
 function archiveText(folder: string): string {
   const tarballs = filesUnder(folder).filter((file) => file.endsWith('.tar.gz'));
@@ -58,6 +60,30 @@ test('purge removes content from ledger and archive, spares what is owed, and st
   await site.command(['archive', 'restore']);
   expect(verdicts(await submit())).toEqual(verdicts(outcomes));
   expect(await site.sessionsAtKsef()).toBe(sessions);
+});
+
+test('beside serve, the copy that a replayed invoice left in its first session is purged too', async () => {
+  const seller = simulator.newSeller();
+  const site = installationOf(seller);
+  await site.reject(seller.invoice(1), seller.invoice(2), seller.invoice(3));
+  const ids = (
+    await site.submit(
+      [1, 2, 3].map((number) => seller.event(number)),
+      1,
+    )
+  ).map(({ id }) => String(id));
+  await site.reject();
+  const serve = await startServe({ env: site.env });
+  for (const [id, left] of [
+    [ids[0], ['<P_2>FV/2', '<P_2>FV/3']],
+    [ids[1], ['<P_2>FV/3']],
+  ]) {
+    await site.command(['replay', id]);
+    await expect.poll(() => site.report(['archive', 'verify']), POLL).toMatchObject({ upos: 1, sessions_waiting: 0 });
+    expect(await site.report(['purge', '--before', tomorrow()])).toMatchObject({ invoices: 1, files: 2 });
+    expect(archiveText(site.archiveDir).match(/<P_2>[^<]*/g)).toEqual(left);
+  }
+  expect(await serve.stop()).toMatchObject({ status: 0, stderr: expect.not.stringContaining('"error"') });
 });
 
 test('downloaded invoices are verified, restored and purged too, and a session that the ledger lacks stays', async () => {

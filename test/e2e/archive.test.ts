@@ -156,6 +156,31 @@ test('bodies stay in the ledger while the store is not its archive, and a lost f
   ]);
 });
 
+test('a session that cannot be written holds up no other, and a repeat after a crash adds no file', async () => {
+  const seller = simulator.newSeller();
+  const site = installationOf(seller, { KSEF_ARCHIVE_PRUNE_AFTER: '1h' });
+  const unwritable = installationOf(seller, { KSEF_ARCHIVE_DIR: join(seller.cwd, seller.save('a-file', '')) });
+  for (const number of upTo(2)) await unwritable.submit([seller.event(number)]);
+  const [first] = (await site.inspect()).segments;
+  cpSync(site.dataDir, join(seller.cwd, 'unarchived'), { recursive: true });
+  await site.command(['archive', 'write']);
+  const files = site.archived().sort();
+
+  // The files are there and the ledger does not know it, as after a kill between the two.
+  site.dropLedger();
+  renameSync(join(seller.cwd, 'unarchived'), site.dataDir);
+  const { session_reference } = (await site.report(['invoices', 'show', 'order-0'])) as Record<string, string>;
+  const damaged = files.find((file) => file.includes(session_reference));
+  writeFileSync(damaged, 'other bytes');
+  const eager = installationOf(seller);
+  expect((await eager.command(['archive', 'write'], 2)).stderr).toContain(`${session_reference} cannot be archived`);
+  expect(await site.report(['archive', 'verify'], 1)).toMatchObject({ sessions_waiting: 1 });
+  expect((await site.inspect()).segments).toEqual([first]);
+  rmSync(damaged);
+  await eager.command(['archive', 'write']);
+  expect([site.archived().sort(), (await site.inspect()).segments]).toEqual([files, []]);
+});
+
 test('backup copies a ledger that is in use, and never overwrites', async () => {
   const seller = simulator.newSeller();
   const site = installationOf(seller);

@@ -5,6 +5,7 @@ import { HeadObjectCommand, ListObjectVersionsCommand, PutObjectCommand } from '
 import { s3Store } from '@ksef-pipeline/archive/s3';
 import { lazyConnection } from '@ksef-pipeline/archive/s3-connection';
 import { createTransport } from '@ksef-pipeline/ksef/transport';
+import pLimit from 'p-limit';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { KMS_KEY_ID, type S3Server, startS3 } from '../../infra/servers/s3.ts';
 import { keysOf, storeContract } from '../../libs/archive/test/store-contract.ts';
@@ -38,7 +39,7 @@ storeContract(async () => (await newBucket({}, 'ksef/test/')).store);
 test('a listing goes past the first page', async () => {
   const { Bucket, store } = await newBucket();
   const keys = Array.from({ length: 1001 }, (_, number) => `many/${number}`);
-  for (const Key of keys) await s3.client.send(new PutObjectCommand({ Bucket, Key, Body: 'x' }));
+  await pLimit(16).map(keys, (Key) => s3.client.send(new PutObjectCommand({ Bucket, Key, Body: 'x' })));
   expect(await keysOf(store, 'many/')).toEqual(keys.sort());
 });
 

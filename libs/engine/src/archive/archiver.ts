@@ -5,9 +5,8 @@ import type { Term } from '../nodes/coordinator.ts';
 import type { Core } from '../setup.ts';
 import { Alarm } from '../timing/alarm.ts';
 import { backoffMs } from '../timing/backoff.ts';
+import { catchUp } from './catch-up.ts';
 import type { Storage } from './documents.ts';
-import { pruneLedger } from './prune.ts';
-import { writeDueInputs, writeDueSessions } from './write-due.ts';
 
 export interface ArchiverOptions {
   archive: Store;
@@ -35,9 +34,7 @@ export function startArchiver({ core, coordinator }: Engine, options: ArchiverOp
       const storage = { ledger: core.ledger, archive: options.archive, signal: deadline };
       try {
         if (core.role !== 'service' && (await isLeftToService(core))) return;
-        await writeDueSessions(storage);
-        await writeDueInputs(storage);
-        await pruneLedger(storage, core.clock.nowMs() - options.pruneAfterMs);
+        await catchUp(storage, { pruneByMs: core.clock.nowMs() - options.pruneAfterMs });
       } catch (error) {
         warn(core, storage, deadline.aborted ? new Error('there was no time left') : error);
       }
@@ -52,14 +49,13 @@ async function keepArchiving(core: Core, { archive, pruneAfterMs }: ArchiverOpti
   const stopListening = ledger.listen('outbox', () => news.ring());
   let inputsAtMs = clock.nowMs() + INPUTS_EVERY_MS;
   for (let failures = 0; !term.stopping.aborted; ) {
+    const nowMs = clock.nowMs();
+    const skipsInputs = nowMs < inputsAtMs;
+    if (!skipsInputs) inputsAtMs = nowMs + INPUTS_EVERY_MS;
     try {
-      const written = await writeDueSessions(storage, clock.nowMs() - DUPLICATES_WAIT_MAX_MS);
+      const round = { pruneByMs: nowMs - pruneAfterMs, patientSinceMs: nowMs - DUPLICATES_WAIT_MAX_MS, skipsInputs };
+      const written = await catchUp(storage, round);
       if (written.files > 0) log.info(written, 'Sessions are archived');
-      if (clock.nowMs() >= inputsAtMs) {
-        await writeDueInputs(storage);
-        inputsAtMs = clock.nowMs() + INPUTS_EVERY_MS;
-      }
-      await pruneLedger(storage, clock.nowMs() - pruneAfterMs);
       failures = 0;
     } catch (error) {
       failures += 1;

@@ -109,11 +109,14 @@ export function sessionFacts(session: EndedSession): Contents['session'] {
 }
 
 /** What the ledger keeps of a file, to find one invoice or UPO in it. */
-export function recordOf(file: { key: string; day: string; size: number }, contents: Contents): FileRecord {
-  const { key, day, size } = file;
+export function recordOf(
+  file: Pick<FileRecord['file'], 'key' | 'day' | 'size' | 'bodies'>,
+  contents: Contents,
+): FileRecord {
+  const { key, day, size, bodies } = file;
   const { context, session, blocks, upos } = contents;
   return {
-    file: { key, context, day, session_id: session?.id ?? null, size, blocks: JSON.stringify(blocks) },
+    file: { key, context, day, session_id: session?.id ?? null, size, bodies, blocks: JSON.stringify(blocks) },
     upos: upos.map(({ reference, page, offset, size }) => {
       return { session_reference: reference, page, key, byte_offset: offset, size };
     }),

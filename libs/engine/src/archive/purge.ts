@@ -3,14 +3,17 @@ import {
   deleteUpo,
   forgetInputFiles,
   isUnsent,
+  markSessionsPurging,
   type PurgeCandidate,
   type PurgeScope,
   purgeInputs,
   readCandidates,
+  readStaleSessions,
   readUnneededUpos,
   rearchiveInputs,
   reviseSessionsPurged,
 } from '@ksef-pipeline/ledger/archive/purge';
+import { slices } from '@ksef-pipeline/ledger/bulk';
 import type { Sql } from '@ksef-pipeline/ledger/ledger';
 import { pruneOutbox } from '@ksef-pipeline/ledger/outbox';
 import { purgeDownloads } from '../sync/archived.ts';
@@ -53,13 +56,19 @@ export async function purge(storage: Storage, scope: PurgeScope, dryRun: boolean
     await ledger.write((tx) => forgetInputFiles(tx, scope));
   }
   const met = await purgeRows(storage, scope, dryRun);
+  const stale = await readStaleSessions(ledger, scope);
   if (!dryRun) {
+    for (const ids of slices(stale, ROWS_PER_WRITE)) await ledger.write((tx) => markSessionsPurging(tx, ids));
     await ledger.write(reviseSessionsPurged);
     await dropContent(storage, scope);
     await writeDueSessions(storage);
     await writeDueInputs(storage);
   }
-  const { superseded, strangers } = await findSuperseded(storage, scope, dryRun ? met.sessionIds : new Set());
+  const { superseded, strangers } = await findSuperseded(
+    storage,
+    scope,
+    new Set(dryRun ? [...met.sessionIds, ...stale] : []),
+  );
   const downloads = await purgeDownloads(storage, { ...scope, dryRun });
   const keys = [...superseded, ...downloads.keys];
   const left = dryRun ? [] : await removeFiles(storage.archive, keys);

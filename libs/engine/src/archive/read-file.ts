@@ -11,6 +11,7 @@ export interface ArchiveFile {
   key: string;
   day: string;
   size: number;
+  bodies: number;
   contents: Contents;
   entries: Entry[];
   /** By the name that an entry gives. */
@@ -41,7 +42,15 @@ export async function readFile(
       }
     }
     if (checksumOf(bytes) !== checksum) throw new Error('it does not have the checksum in its name');
-    return { key, day, size: bytes.length, contents, entries, files };
+    return {
+      key,
+      day,
+      size: bytes.length,
+      bodies: entries.filter(({ file }) => file).length,
+      contents,
+      entries,
+      files,
+    };
   } catch (error) {
     return { key, problem: `it is damaged: ${(error as Error).message}` };
   }

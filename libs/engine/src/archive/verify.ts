@@ -41,7 +41,7 @@ export async function verifyArchive(
     onProgress(++verified.files / listed.length);
     if ('problem' in file) return void problems.push(file);
     verified.bytes += file.size;
-    verified.invoices += file.entries.filter((entry) => entry.file).length;
+    verified.invoices += file.bodies;
     verified.upos += file.contents.upos.length;
   });
   await checks.finally(limit.clearQueue);

@@ -29,11 +29,11 @@ const BLOCK_BYTES = 256_000;
 export async function writeFiles(to: Storage, bundle: Bundle): Promise<{ records: FileRecord[]; invoices: number }> {
   const written = { records: [] as FileRecord[], invoices: 0 };
   for (const [index, pages] of bundle.volumes.entries()) {
-    const { bytes, contents, invoices } = await buildVolume(to, bundle, pages, index === 0);
+    const { bytes, contents, invoices, bodies } = await buildVolume(to, bundle, pages, index === 0);
     if (invoices === 0 && bundle.volumes.length === 1) break;
     const key = keyOf({ ...bundle.name, volume: index + 1, volumes: bundle.volumes.length }, bytes);
     await to.archive.put(key, bytes, to.signal);
-    written.records.push(recordOf({ key, day: bundle.name.day, size: bytes.length }, contents));
+    written.records.push(recordOf({ key, day: bundle.name.day, size: bytes.length, bodies }, contents));
     written.invoices += invoices;
   }
   return written;
@@ -58,7 +58,7 @@ async function buildVolume(from: Storage, bundle: Bundle, pages: Pages, isFirst:
   const { purged, session } = bundle.about;
   const tarball = new Tarball(bundle.dateMs);
   const folder = `${keyPart(name)}/`;
-  const { blocks, manifest, originals, invoices } = await addInvoices(from, tarball, folder, pages);
+  const { blocks, manifest, originals, counts } = await addInvoices(from, tarball, folder, pages);
   const ownUpo = isFirst && !purged && session?.reference ? [session.reference] : [];
   const upos = await addUpos(from, tarball, folder, new Set([...ownUpo, ...originals]));
   const contents: Contents = { format: 1, ...bundle.about, context, revision, upos, blocks };
@@ -66,13 +66,13 @@ async function buildVolume(from: Storage, bundle: Bundle, pages: Pages, isFirst:
     { name: folder + MANIFEST, bytes: manifest },
     { name: folder + CONTENTS, bytes: Buffer.from(`${JSON.stringify(contents)}\n`) },
   ]);
-  return { bytes: await tarball.finish(), contents, invoices };
+  return { bytes: await tarball.finish(), contents, ...counts };
 }
 
 async function addInvoices(from: Storage, tarball: Tarball, folder: string, pages: Pages) {
   /** Where KSeF first took the bytes of duplicates: those sessions' UPOs are their proof. */
   const originals = new Set<string>();
-  let invoices = 0;
+  const counts = { invoices: 0, bodies: 0 };
   const blocks: Block[] = [];
   const manifest: Buffer[] = [];
   const timeOf = isoTimes();
@@ -94,16 +94,17 @@ async function addInvoices(from: Storage, tarball: Tarball, folder: string, page
       lines += `${JSON.stringify(entryOf(invoice, file, timeOf))}\n`;
       if (!bytes) continue;
       if (invoice.original_session !== null) originals.add(invoice.original_session);
+      counts.bodies += 1;
       block.firstId ||= invoice.id;
       block.files.push({ name: folder + file, bytes });
       block.bytes += bytes.length;
       if (block.bytes >= BLOCK_BYTES) await endBlock();
     }
     manifest.push(Buffer.from(lines));
-    invoices += bodies.length;
+    counts.invoices += bodies.length;
   }
   await endBlock();
-  return { blocks, manifest: Buffer.concat(manifest), originals, invoices };
+  return { blocks, manifest: Buffer.concat(manifest), originals, counts };
 }
 
 /** The ledger's gzipped pages go in as they are. */

@@ -79,6 +79,24 @@ export async function forgetInputFiles({ db }: Tx, { before, context }: PurgeSco
   await (context === undefined ? files : files.where('context', '=', context)).execute();
 }
 
+/**
+ * Old sessions whose files may hold more than their members do: an invoice that is replayed leaves its session, and
+ * its copy there must go too.
+ */
+export async function readStaleSessions({ db }: Sql, { beforeMs, context }: PurgeScope): Promise<number[]> {
+  const { rows } = await sql<{ id: number }>`select id from sessions
+    where ended_at_ms < ${beforeMs} and reference is not null
+    and ${context === undefined ? sql`true` : sql`context = ${context}`} and (purged = 0 or id in (
+      select session_id from archive_files as files where bodies > 0 group by session_id
+      having sum(bodies) > (select count(*) from invoices where invoices.session_id = files.session_id and body_size > 0)
+    ))`.execute(db);
+  return rows.map(({ id }) => id);
+}
+
+export async function markSessionsPurging(tx: Tx, ids: number[]): Promise<void> {
+  await sql`update sessions set purged = 1 where id in ${listOf(tx, ids)}`.execute(tx.db);
+}
+
 /** Only now are they due for the archive, which so never gets a revision that is purged by half. */
 export async function reviseSessionsPurged({ db }: Tx): Promise<void> {
   await sql`update sessions set purged = 2, revision = revision + 1 where purged = 1`.execute(db);

@@ -10,6 +10,8 @@ export interface ArchiveFileRow {
   /** Null for a file of inputs that were never sent. */
   session_id: number | null;
   size: number;
+  /** How many invoices' XML it holds. */
+  bodies: number;
   /** JSON: where its invoices lie, as `[first id, offset, size]` for each block in the order of ids. */
   blocks: string;
 }
@@ -31,7 +33,7 @@ export async function archive({ db, dialect }: Sql): Promise<void> {
   const statements = [
     `create table archive_files (
       key text primary key, context text not null, day text not null, session_id ${integer},
-      size integer not null, blocks text not null)`,
+      size integer not null, bodies integer not null default 0, blocks text not null)`,
     'create index archive_files_session on archive_files (session_id)',
     `create table archived_upos (
       session_reference text not null, page integer not null, key text not null,

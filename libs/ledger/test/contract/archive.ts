@@ -1,15 +1,24 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { countDueSessions, markInputs, readDueInputs, readDueSessions, readMembers } from '../../src/archive/due.ts';
+import {
+  countDueSessions,
+  markInputs,
+  readDueInputs,
+  readDueSessions,
+  readMemberSizes,
+  readMembers,
+} from '../../src/archive/due.ts';
 import { markArchived, markUnarchived, readFileKeys, whichAreCurrent } from '../../src/archive/files.ts';
 import { readFilesOfSession, readSegments, readUpoPlaces } from '../../src/archive/places.ts';
 import { markPruned, readPrunable, readSegmentIds, readSegmentIdsOf, thinSegments } from '../../src/archive/prune.ts';
 import {
   deleteUpo,
   forgetInputFiles,
+  markSessionsPurging,
   purgeInputs,
   readCandidates,
   readSessionsByReference,
+  readStaleSessions,
   readUnneededUpos,
   rearchiveInputs,
   reviseSessionsPurged,
@@ -40,7 +49,15 @@ export function contract(fixture: Fixture) {
       invoice(2, { ...member, ...rejected }),
       invoice(3, twinOf(1)),
     );
-    const file = { key: 'sent/S', context: SELLER, day: '2027-01-04', session_id: session.id, size: 9, blocks: '[]' };
+    const file = {
+      key: 'sent/S',
+      context: SELLER,
+      day: '2027-01-04',
+      session_id: session.id,
+      size: 9,
+      bodies: 2,
+      blocks: '[]',
+    };
     const upos = [{ session_reference: 'S', page: 1, key: file.key, byte_offset: 0, size: 1 }];
     return { session, file, upos, archive: () => ledger.write((tx) => markArchived(tx, session, [{ file, upos }])) };
   }
@@ -50,6 +67,7 @@ export function contract(fixture: Fixture) {
     const { session, file, upos, archive } = await endedSession();
     expect([await due(), await countDueSessions(ledger)]).toEqual([[session.id], { count: 1, oldest_at_ms: 5 }]);
     expect(idsOf(await readMembers(ledger, session.id, 1, 9, 9))).toEqual([2]);
+    expect(idsOf(await readMemberSizes(ledger, session.id))).toEqual([1, 2]);
     expect(idsOf(await readDueInputs(ledger, 0, 9))).toEqual([3]);
     await archive();
     await ledger.write((tx) => markInputs(tx, [3], 1));
@@ -95,6 +113,18 @@ export function contract(fixture: Fixture) {
     expect(await readUnneededUpos(ledger)).toEqual(['S']);
     await ledger.write((tx) => deleteUpo(tx, 'S'));
     expect(await readUnneededUpos(ledger)).toEqual([]);
+  });
+
+  test('finds the sessions whose files hold more than their members do', async () => {
+    const { ledger } = fixture;
+    const { session, archive } = await endedSession();
+    await archive();
+    const stale = (context?: string) => readStaleSessions(ledger, { before: '2030-01-01', beforeMs: FAR_MS, context });
+    expect([await stale(), await stale(SELLER), await stale('other')]).toEqual([[session.id], [session.id], []]);
+    await ledger.write((tx) => markSessionsPurging(tx, [session.id]));
+    expect(await stale()).toEqual([]);
+    await ledger.write((tx) => tx.db.updateTable('invoices').set({ session_id: null }).where('id', '=', 2).execute());
+    expect(await stale()).toEqual([session.id]);
   });
 
   test('restores a session once, as archived', async () => {

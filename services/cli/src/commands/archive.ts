@@ -1,9 +1,9 @@
+import { catchUp } from '@ksef-pipeline/engine/archive/catch-up';
 import { readArchiveLag } from '@ksef-pipeline/engine/archive/health';
 import { joinArchive } from '@ksef-pipeline/engine/archive/identity';
 import { pruneLedger } from '@ksef-pipeline/engine/archive/prune';
 import { restoreLedger } from '@ksef-pipeline/engine/archive/restore';
 import { verifyArchive } from '@ksef-pipeline/engine/archive/verify';
-import { writeDueInputs, writeDueSessions } from '@ksef-pipeline/engine/archive/write-due';
 import type { Command } from 'commander';
 import { type CommonOptions, commonOptions, withReader } from '../operate/options.ts';
 import { type Progress, withProgress } from '../report/progress.ts';
@@ -67,11 +67,10 @@ async function restore({ ledger, archive }: Runtime, options: CommonOptions): Pr
 async function write({ ledger, archive, clock, settings }: Runtime, options: WriteOptions): Promise<void> {
   const storage = { ledger, archive };
   await joinArchive(storage, options.adopt);
+  const pruneByMs = clock.nowMs() - settings.archive.pruneAfter;
   // First, since it finds the sessions whose files are lost and can still be written again.
-  await pruneLedger(storage, clock.nowMs() - settings.archive.pruneAfter);
-  const [sent, unsent] = [await writeDueSessions(storage), await writeDueInputs(storage)];
-  await pruneLedger(storage, clock.nowMs() - settings.archive.pruneAfter);
-  const written = { files: sent.files + unsent.files, invoices: sent.invoices + unsent.invoices };
+  await pruneLedger(storage, pruneByMs);
+  const written = await catchUp(storage, { pruneByMs });
   const line = `Wrote ${counted(written.files, 'file')} with ${counted(written.invoices, 'invoice')} to ${archive.location}.`;
   await report(options, { archive: archive.location, ...written }, [line]);
 }

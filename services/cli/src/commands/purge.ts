@@ -9,6 +9,7 @@ import { embeddedLedgerPath } from '../open-ledger.ts';
 import { type CommonOptions, commonOptions, operatorName, withReader } from '../operate/options.ts';
 import { counted } from '../report/text.ts';
 import type { Runtime } from '../runtime.ts';
+import type { Settings } from '../settings/schema.ts';
 import { dateOption, sellerOption } from '../storage/options.ts';
 import { report } from '../storage/report.ts';
 
@@ -25,20 +26,28 @@ export function define(command: Command): void {
     .option('--seller <nip>', 'only this context', sellerOption)
     .option('--dry-run', 'count what would be removed, and change nothing')
     .option('--no-compact', "do not rewrite the embedded ledger's file, which pauses other processes")
-    .action((options: Options) => withReader(options, (runtime) => run(runtime, options)));
+    .action(async (options: Options) => {
+      const { before, dryRun = false } = options;
+      const { purged, settings } = await withReader(options, (runtime) => run(runtime, options));
+      // Only once the ledger is closed: it blocks this thread, and would wait in vain for a transaction of ours.
+      const compacted = !dryRun && options.compact && !settings.database.url;
+      if (compacted) compact(embeddedLedgerPath(settings));
+      const result = { dry_run: dryRun, before, ...purged, compacted };
+      await report(options, result, linesOf(purged, dryRun, compacted), purged.files_left);
+    });
 }
 
-async function run({ ledger, archive, clock, settings }: Runtime, options: Options): Promise<void> {
+async function run(
+  { ledger, archive, clock, settings }: Runtime,
+  options: Options,
+): Promise<{ purged: Purged; settings: Settings }> {
   const { before, seller, dryRun = false } = options;
   const tomorrow = addDays(warsawDate(clock.nowMs()), 1);
   if (before > tomorrow) throw new CommandError(`${before} is yet to come. To purge everything, give ${tomorrow}.`);
   const purged = await purge({ ledger, archive }, { before, beforeMs: dayStartMs(before), context: seller }, dryRun);
   const { files_left, ...counts } = purged;
   if (!dryRun) await ledger.write((tx) => recordAction(tx, operatorName(), 'purge', { before, seller }, counts));
-  const compacts = !dryRun && options.compact && !settings.database.url;
-  if (compacts) compact(embeddedLedgerPath(settings));
-  const result = { dry_run: dryRun, before, ...purged, compacted: compacts };
-  await report(options, result, linesOf(purged, dryRun, compacts), files_left);
+  return { purged, settings };
 }
 
 function compact(path: string): void {
