@@ -56,22 +56,31 @@ export async function moveCursor({ db }: Tx, name: string, position: number): Pr
   await db.updateTable('outbox_cursors').set({ position }).where('name', '=', name).execute();
 }
 
+const RETIRED_FOR_MS = 30 * 86_400_000;
+
+const OLDEST_UNDELIVERED = sql<number | null>`(select at_ms from outbox
+  where id > outbox_cursors.position order by id limit 1)`;
+
 /** A subscriber that a running service does not deliver to has left the settings. */
 const IS_RETIRED = sql<boolean>`(exists (select 1 from nodes where steady = 1)
   and not exists (select 1 from leases where leases.name = 'outbox:' || outbox_cursors.name and holder is not null))`;
 
 /** For each subscriber, when the oldest entry that it has not had was written. */
 export function readOutboxLag({ db }: Sql): Promise<{ name: string; oldest_at_ms: number | null }[]> {
-  const oldest = sql<number | null>`(select at_ms from outbox where id > outbox_cursors.position order by id limit 1)`;
   return db
     .selectFrom('outbox_cursors')
-    .select(['name', oldest.as('oldest_at_ms')])
+    .select(['name', OLDEST_UNDELIVERED.as('oldest_at_ms')])
     .where(sql<boolean>`not ${IS_RETIRED}`)
     .execute();
 }
 
-/** Removes old entries that every subscriber has had. */
-export async function pruneOutbox({ db }: Tx, beforeMs: number): Promise<void> {
+/** Removes old entries that every subscriber has had. One that has left the settings is waited for `RETIRED_FOR_MS`. */
+export async function pruneOutbox({ db, nowMs }: Tx, beforeMs: number): Promise<void> {
+  await db
+    .deleteFrom('outbox_cursors')
+    .where(IS_RETIRED)
+    .where(OLDEST_UNDELIVERED, '<', nowMs - RETIRED_FOR_MS)
+    .execute();
   await db
     .deleteFrom('outbox')
     .where('id', '<', beforeMs * 1000)

@@ -34,7 +34,7 @@ interface ReplayOptions {
 /** Reads committed records of a topic again. It joins no consumer group and commits nothing. */
 export async function* readRange(name: string, range: Range, options: ReplayOptions): AsyncGenerator<ReplayChunk> {
   const topic = options.settings.topics.find((candidate) => candidate.name === name);
-  if (!topic) throw new Error(`${name} is not an input topic, so it has no account. Name it in KAFKA_TOPIC.`);
+  if (!topic) throw new RangeError(`${name} is not an input topic, so it has no account. Name it in KAFKA_TOPIC.`);
   for await (const inputs of readInputs(name, range, options)) {
     yield { account: topic.account, inputs: inputsFor(topic, inputs) };
   }

@@ -4,6 +4,7 @@ import { startKafka } from '@ksef-pipeline/kafka/service';
 import type { KafkaSettings, SaslSettings, TlsSettings } from '@ksef-pipeline/kafka/settings';
 import { CommandError, EXIT_CANNOT_WORK, messageOf, reportFailure } from '../failure.ts';
 import type { Runtime } from '../runtime.ts';
+import { accountNamed } from '../settings/accounts.ts';
 import type { Settings } from '../settings/schema.ts';
 import { oauthTokens } from './oauth-token.ts';
 import type { Part } from './part.ts';
@@ -34,6 +35,8 @@ export function kafkaSettingsOf(needs: Needs): KafkaSettings {
   const { kafka, ksef } = needs.settings;
   const { brokers, tls, sasl } = kafka;
   if (!brokers) throw new CommandError('Kafka is not configured. Set KAFKA_BROKERS.');
+  // A misspelt account would have no limits, and could send for any seller.
+  for (const { account } of kafka.topics) accountNamed(needs.settings, account);
   const usesTls = tls.enabled ?? Boolean(tls.caFile ?? tls.certFile ?? sasl);
   return {
     ...kafka,
