@@ -36,19 +36,20 @@ const ROW_ID = sql`input.id`;
 const INDEXED_ID = sql`input.id + 0`;
 /** No index spells it so: the few rows that a look-up finds are sorted. */
 const SORTED_ID = sql`0 + input.id`;
-const TWINS: Path = { where: sql`input.twin_of > 0`, id: SORTED_ID };
+const TWINS: Path = { where: sql`input.twin_of is not null`, id: INDEXED_ID };
 
 /** Paths that together hold every match, chosen so that a page costs little however large the ledger is. */
 export async function pathsFor(from: Sql, criteria: Criteria): Promise<Path[]> {
   const lookUps = lookUpsFor(from, criteria);
   if (lookUps) return lookUps.map((where) => ({ where, id: SORTED_ID }));
-  const { statuses = STATUSES, errorCode, unresolved, owed, issuedTo } = criteria;
-  if (owed && issuedTo !== undefined) {
-    const isOwed = sql`(input.settled_at_ms is null and input.twin_of is null or input.unresolved = 1)`;
-    return [{ where: sql`${isOwed} and input.issue_date <= ${issuedTo}`, id: SORTED_ID }, TWINS];
-  }
+  const { statuses = STATUSES, errorCode, unresolved, owed } = criteria;
   if (statuses.includes('accepted') && errorCode === undefined && !unresolved && !owed) return [widePath(criteria)];
-  return [troubledPath(criteria), ...(unresolved ? [] : await movingPaths(from, criteria)), TWINS];
+  const mayHaveError = statuses.some((status) => !['queued', 'sending', 'accepted'].includes(status));
+  return [
+    ...(mayHaveError ? [troubledPath(criteria)] : []),
+    ...(unresolved ? [] : await movingPaths(from, criteria)),
+    TWINS,
+  ];
 }
 
 function lookUpsFor(from: Sql, criteria: Criteria): RawBuilder<unknown>[] | undefined {
@@ -78,8 +79,8 @@ function widePath({ context, account, statuses }: Criteria): Path {
 }
 
 /** The index holds these columns, so a row that fails them is never read. */
-function troubledPath({ statuses, errorCode, context, unresolved }: Criteria): Path {
-  const terms = [sql`input.error_code is not null`];
+function troubledPath({ statuses, errorCode, context, unresolved, issuedTo }: Criteria): Path {
+  const terms = [sql`input.error_code is not null`, issuedBy(issuedTo)];
   if (statuses) terms.push(sql`'' || input.status in (${sql.join(statuses)})`);
   if (errorCode !== undefined) terms.push(sql`'' || input.error_code = ${errorCode}`);
   if (context !== undefined) terms.push(sql`'' || input.context = ${context}`);
@@ -106,11 +107,15 @@ async function movingPaths(from: Sql, criteria: Criteria): Promise<Path[]> {
 
   const paths: Path[] = [];
   if (contexts.length > 0) {
-    const open = sql`input.settled_at_ms is null and input.twin_of is null`;
+    const open = sql`input.settled_at_ms is null and input.twin_of is null and ${issuedBy(criteria.issuedTo)}`;
     paths.push({ where: sql`${open} and '' || input.context in ${listOf(from, contexts)}`, id: INDEXED_ID });
   }
   if (sessions.length > 0) paths.push({ where: sql`input.session_id in ${listOf(from, sessions)}`, id: SORTED_ID });
   return paths;
+}
+
+function issuedBy(date: string | undefined): RawBuilder<unknown> {
+  return date === undefined ? sql`1 = 1` : sql`'' || input.issue_date <= ${date}`;
 }
 
 function codeOf(hold: string | null | undefined): string | undefined {

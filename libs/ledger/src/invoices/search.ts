@@ -15,11 +15,15 @@ const HOLD = sql`case invoice.status
 
 /** Ids of the inputs that match. Paths say where to look; the criteria alone decide what matches. */
 export async function findInvoiceIds(from: Sql, criteria: Criteria, page: IdPage): Promise<number[]> {
-  const found = new Set<number>();
+  const narrowed = { ...criteria };
+  let found: number[] = [];
   for (const path of await pathsFor(from, criteria)) {
-    for (const { id } of await walk(from, path, criteria, page)) found.add(id);
+    const ids = new Set([...found, ...(await walk(from, path, narrowed, page)).map(({ id }) => id)]);
+    found = [...ids].sort((a, b) => (page.order === 'asc' ? a - b : b - a)).slice(0, page.limit);
+    // The next path need not look past a full page, or it would walk the same rows again for every page.
+    if (found.length === page.limit) narrowed[page.order === 'asc' ? 'maxId' : 'minId'] = found.at(-1);
   }
-  return [...found].sort((a, b) => (page.order === 'asc' ? a - b : b - a)).slice(0, page.limit);
+  return found;
 }
 
 async function walk(from: Sql, path: Path, criteria: Criteria, page: IdPage): Promise<{ id: number }[]> {

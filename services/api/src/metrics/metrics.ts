@@ -28,7 +28,7 @@ export const KAFKA_GAUGES: GaugeOf<KafkaLag>[] = [
 ];
 
 /** Counts from now on, and gives the function that renders a scrape. */
-export function createMetrics({ core, readKafkaLag }: MetricsOptions): () => Promise<string> {
+function createMetrics({ core, readKafkaLag }: MetricsOptions): () => Promise<string> {
   const registry = new Registry();
   countActivity(registry, core);
   const ledger = { up: 'ksef_ledger_up', help: 'The ledger answers', read: guarded(core, () => readLedger(core)) };
