@@ -55,7 +55,7 @@ test('the metrics are those of the manual, strange sellers make no labels, and a
 
   const served = [...text.matchAll(/^# TYPE (ksef_\w+) (\w+)$/gm)].map(([, name, type]) => `${name} ${type}`);
   const manual = readFileSync(new URL('../../docs/metrics.md', import.meta.url), 'utf8');
-  const listed = [...manual.matchAll(/^\| `(ksef_\w+)` \| (\w+) /gm)].map(([, name, type]) => `${name} ${type}`);
+  const listed = [...manual.matchAll(/^\| `(ksef_\w+)` +\| (\w+) /gm)].map(([, name, type]) => `${name} ${type}`);
   expect(served.sort()).toEqual(listed.sort());
   expect(text).toContain('ksef_seller_held{seller="unlisted",code="unknown_seller"} 1\n');
   for (const { nip } of strangers) expect(text).not.toContain(nip);
