@@ -14,6 +14,8 @@ export interface Seller {
   /** Read anew for each login. Without it the seller's invoices are left to a process that has it. */
   credentials?: () => Promise<Credentials>;
   offlineCertificate?: SigningCertificate;
+  /** Why the offline certificate in its settings could not be loaded. */
+  offlineProblem?: string | undefined;
 }
 
 export interface EngineSettings {

@@ -86,15 +86,18 @@ function engineSettings(settings: Settings): EngineSettings {
 
 async function sellerOf(seller: SellerSettings, role: Role, log: Logger): Promise<Seller> {
   const { context } = seller;
+  let offlineProblem: string | undefined;
   const offlineCertificate = await readOfflineCertificate(seller).catch((error) => {
     if (role === 'command') throw error;
     // One lapsed certificate must not keep a service from sending.
-    log.error({ context: context.value }, `offline invoices get no second QR code: ${messageOf(error)}`);
+    offlineProblem = messageOf(error);
+    log.error({ context: context.value }, `offline invoices get no second QR code: ${offlineProblem}`);
     return undefined;
   });
   return {
     context,
     credentials: hasCredentials(seller) ? () => readCredentials(seller) : undefined,
     offlineCertificate,
+    offlineProblem,
   };
 }

@@ -2,9 +2,8 @@ import { readNodes } from '@ksef-pipeline/ledger/leases';
 import type { Ledger } from '@ksef-pipeline/ledger/ledger';
 import { readLiveSessions } from '@ksef-pipeline/ledger/sessions';
 import { ACCESS_HOLDS, senderDuty } from '../send/context-holds.ts';
-import type { Core } from '../setup.ts';
+import type { Core, Seller } from '../setup.ts';
 import type { LedgerStatus, SellerStatus } from '../status.ts';
-import type { WatchedSeller } from './certificates.ts';
 import type { InvoiceFilter } from './filter.ts';
 import type { Facts } from './overview.ts';
 import type { ProblemGroup } from './problems.ts';
@@ -32,7 +31,7 @@ export const CONCERN_KINDS = [
 export const SEVERITIES = ['critical', 'warning', 'notice'] as const;
 
 export type Watcher = Pick<Core, 'ledger' | 'clock'> & {
-  sellers: WatchedSeller[];
+  sellers: Seller[];
   settings: Pick<Core['settings'], 'freeBytesMin'>;
 };
 

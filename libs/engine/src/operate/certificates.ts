@@ -2,9 +2,6 @@ import { expiresAtMs, expiryWarning } from '@ksef-pipeline/ksef/certificate';
 import type { SigningCertificate } from '@ksef-pipeline/ksef/credentials';
 import type { Seller } from '../setup.ts';
 
-/** `offlineProblem` says why the offline certificate in its settings could not be loaded. */
-export type WatchedSeller = Seller & { offlineProblem?: string | undefined };
-
 export interface SellerCertificate {
   context: string;
   use: 'login' | 'offline';
@@ -19,9 +16,9 @@ const REREAD_AFTER_MS = 300_000;
 const RETRY_AFTER_MS = 10_000;
 
 /** Unlocking a key is slow by design, and a dashboard asks every few seconds. */
-const lastRead = new WeakMap<WatchedSeller, { staleAtMs: number; certificates: SellerCertificate[] }>();
+const lastRead = new WeakMap<Seller, { staleAtMs: number; certificates: SellerCertificate[] }>();
 
-export async function readCertificates(sellers: WatchedSeller[], nowMs: number): Promise<SellerCertificate[]> {
+export async function readCertificates(sellers: Seller[], nowMs: number): Promise<SellerCertificate[]> {
   const found: SellerCertificate[] = [];
   for (const seller of sellers) {
     let known = lastRead.get(seller);
@@ -36,7 +33,7 @@ export async function readCertificates(sellers: WatchedSeller[], nowMs: number):
   return found;
 }
 
-async function readOwn(seller: WatchedSeller, nowMs: number): Promise<SellerCertificate[]> {
+async function readOwn(seller: Seller, nowMs: number): Promise<SellerCertificate[]> {
   const login = await seller.credentials?.().then(
     (read) => ('certificate' in read ? read.certificate : undefined),
     (error: Error) => error.message,

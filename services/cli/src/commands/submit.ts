@@ -1,6 +1,6 @@
 import { ACCESS_HOLDS } from '@ksef-pipeline/engine/send/context-holds';
 import { readNodes } from '@ksef-pipeline/ledger/leases';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { hasCredentials } from '../credentials.ts';
 import { CommandError, EXIT_INPUT_FAILED } from '../failure.ts';
 import { headersOf, type InputOptions, takeInputs } from '../inputs/arguments.ts';
@@ -12,17 +12,16 @@ import { printable } from '../report/text.ts';
 import { type Runtime, withRuntime } from '../runtime.ts';
 import { type ConfigOption, configOption, loadSettings } from '../settings/load.ts';
 import type { Settings } from '../settings/schema.ts';
-import { durationMs } from '../settings/values.ts';
 import { stopSignal } from '../stop-signal.ts';
 import { inspectFiles } from '../submit/inspect-files.ts';
 import { HURRIED_DRAIN_MS, submitFiles } from '../submit/submit-files.ts';
+import { timeoutMs } from '../timeout-option.ts';
 
 interface Options extends InputOptions, ConfigOption {
   dryRun?: boolean;
   timeout?: number;
 }
 
-const TIMEOUT_MAX_MS = 24 * 86_400_000;
 const TO_GO_ON = 'What was recorded is safe in the ledger: run the same command again, or `serve`, to go on.';
 
 export function define(command: Command): void {
@@ -35,12 +34,6 @@ export function define(command: Command): void {
       const settings = await loadSettings(options);
       await (options.dryRun ? rehearse : submit)(paths, options, settings);
     });
-}
-
-function timeoutMs(text: string): number {
-  const { data: ms } = durationMs.safeParse(/^[\d.]+$/.test(text) ? `${text}s` : text);
-  if (ms === undefined || ms > TIMEOUT_MAX_MS) throw new InvalidArgumentError('Give a time up to 24d, such as 90s.');
-  return ms;
 }
 
 function rehearse(paths: string[], options: Options, settings: Settings): Promise<void> {
