@@ -22,7 +22,7 @@ export async function bundleConsole(targetDir) {
     bundle: true,
     minify: true,
     format: 'esm',
-    target: ['chrome123', 'firefox121', 'safari17.5'],
+    target: ['chrome123', 'firefox124', 'safari17.5'],
     charset: 'utf8',
     footer: { js: await licences() },
   });

@@ -2,6 +2,7 @@ import 'uplot/dist/uPlot.min.css';
 import './styles/base.css';
 import './styles/shell.css';
 import './styles/controls.css';
+import './styles/notices.css';
 import './styles/tables.css';
 import './styles/overview.css';
 import './styles/details.css';

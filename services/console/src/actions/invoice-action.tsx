@@ -39,11 +39,15 @@ interface Props {
   action: InvoiceAction;
   /** As the API takes it, or as an address spells it. */
   filter: InvoiceFilter | Record<string, string>;
-  /** Completes the dialog's title, as in "Replay this invoice?". */
-  subject: string;
+  /** Completes the dialog's title, as in "Replay this invoice?". A group of problems names itself. */
+  subject?: string;
 }
 
-export function InvoiceButton({ action, filter, subject }: Props): JSX.Element {
+export function InvoiceButton({
+  action,
+  filter,
+  subject = `the group “${filter.status}: ${filter.error_code}”`,
+}: Props): JSX.Element {
   const { consequence, isGrave } = WORDING[action];
   const dryRun = async (signal: AbortSignal) =>
     previewOf(await post(`invoices/${action}`, { filter, dry_run: true }, signal));

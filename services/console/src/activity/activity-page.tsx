@@ -14,7 +14,9 @@ function spelled(value: unknown): string {
   if (typeof value !== 'object') return String(value);
   const fields = Object.entries(value).map(([name, inner]) => {
     const label = name.replaceAll('_', ' ');
-    return inner === true ? label : `${label}${typeof inner === 'object' ? ':' : ''} ${spelled(inner) || 'none'}`;
+    if (inner === true) return label;
+    const isGroup = typeof inner === 'object' && inner !== null && !Array.isArray(inner);
+    return isGroup ? `${label} (${spelled(inner) || 'none'})` : `${label}: ${spelled(inner)}`;
   });
   return fields.join(' · ');
 }

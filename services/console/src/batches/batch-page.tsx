@@ -11,7 +11,7 @@ import { Card, Heading } from '../ui/layout.tsx';
 import { SaveButton } from '../ui/save-button.tsx';
 import { Alert, Loaded } from '../ui/states.tsx';
 import { Timeline } from '../ui/timeline.tsx';
-import { reasonOf, titleOf } from './batches-page.tsx';
+import { reasonOf } from './batches-page.tsx';
 
 const MEANINGS: Record<Batch['state'], string> = {
   sealed: 'Its invoices were chosen.',
@@ -31,7 +31,7 @@ function Detail(batch: BatchDetail): JSX.Element {
   const { id, state, hold, failure, timeline, upo_pages: pages } = batch;
   const title = (
     <>
-      {titleOf(batch)} <Badge state={state} />
+      {batch.lane === 'online' ? 'Session' : 'Batch'} {id} <Badge state={state} />
     </>
   );
   const upos = Array.from({ length: pages }, (_, index) => index + 1).map((page) => (

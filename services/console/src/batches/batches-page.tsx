@@ -30,17 +30,13 @@ export function reasonOf({ lane, seal_reason: reason }: Batch): string | null {
   return lane === 'online' ? 'An online session for urgent invoices' : (SEAL_REASONS[reason ?? ''] ?? reason);
 }
 
-export function titleOf({ lane, id }: Batch): string {
-  return `${lane === 'online' ? 'Session' : 'Batch'} ${id}`;
-}
-
 function tookOf({ timeline, state }: Batch): string {
   const times = timeline.map(({ at }) => Date.parse(at));
   return state === 'settled' || state === 'abandoned' ? duration(Math.max(...times) - Math.min(...times)) : '–';
 }
 
 const COLUMNS: Column<Batch>[] = [
-  { title: 'Batch', cell: (batch) => <a href={href(`batches/${batch.id}`)}>{titleOf(batch)}</a> },
+  { title: 'Batch', cell: (batch) => <a href={href(`batches/${batch.id}`)}>{batch.id}</a> },
   { title: 'State', cell: ({ state, hold }) => <Badge state={hold ? 'held' : state} /> },
   { title: 'Seller', cell: ({ context }) => context },
   { title: 'Invoices', kind: 'number', cell: ({ invoice_count }) => number(invoice_count) },

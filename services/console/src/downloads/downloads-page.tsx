@@ -13,7 +13,7 @@ const ROLES: Download['roles'] = ['buyer', 'seller', 'third_party', 'authorized'
 
 const FIELDS: Field[] = [
   { name: 'number', title: 'Number', hint: 'Invoice or KSeF number' },
-  { name: 'party', title: 'Seller or buyer', hint: 'NIP, or part of a name' },
+  { name: 'party', title: 'Seller or buyer', hint: 'NIP or name' },
   { name: 'role', title: 'Our role', choices: ROLES },
   { name: 'received_from', title: 'Received from', type: 'date' },
   { name: 'received_to', title: 'Received to', type: 'date' },

@@ -56,9 +56,7 @@ function ConcernRow({ kind, severity, title, detail, seller, filter }: Concern):
         </p>
       </div>
       {(kind === 'paused' || kind === 'seller_held') && <SellerButton action="resume" seller={seller} />}
-      {kind === 'unresolved' && filter?.status?.[0] === 'rejected' && (
-        <InvoiceButton action="replay" filter={filter} subject="this group" />
-      )}
+      {kind === 'unresolved' && filter?.status?.[0] === 'rejected' && <InvoiceButton action="replay" filter={filter} />}
     </li>
   );
 }

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { Overview } from '../api/shapes.ts';
 import { href } from '../shell/route.ts';
-import { duration, number, second } from '../ui/format.ts';
+import { duration, minute, number, shortDay } from '../ui/format.ts';
 import { waitingIn } from './verdict.ts';
 
 interface FigureProps {
@@ -24,7 +24,7 @@ export function Figures({ overview }: { overview: Overview }): JSX.Element {
       <Figure
         title="Longest wait"
         value={oldest ? duration(Date.parse(at) - Date.parse(oldest.received_at)) : '–'}
-        note={oldest ? `since ${second(oldest.received_at)}` : 'nothing is waiting'}
+        note={oldest ? `since ${shortDay(oldest.received_at)}, ${minute(oldest.received_at)}` : 'nothing is waiting'}
         link={oldest ? href(`invoices/${oldest.id}`) : undefined}
       />
       <Figure title="Backlog clears in" {...clearing(overview)} />

@@ -88,11 +88,7 @@ function Remedies({ actions, filter, sellers, code }: ProblemGroup): JSX.Element
   return (
     <div class="buttons">
       {actions.map((action) =>
-        action === 'resume' ? (
-          resume
-        ) : (
-          <InvoiceButton key={action} action={action} filter={filter} subject="this group" />
-        ),
+        action === 'resume' ? resume : <InvoiceButton key={action} action={action} filter={filter} />,
       )}
     </div>
   );
