@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import pg from 'pg';
 import { LedgerUnusable } from '../ledger.ts';
 
@@ -42,6 +43,7 @@ export class Connection {
   readonly client: pg.Client;
   readonly ended: Promise<void>;
   isUsable = true;
+  readonly #inTurn = pLimit(1);
 
   constructor(url: string) {
     this.client = new pg.Client({
@@ -76,7 +78,7 @@ export class Connection {
 
   async query(text: string, values?: unknown[]): Promise<pg.QueryResult> {
     try {
-      return await this.client.query(text, values);
+      return await this.#inTurn(() => this.client.query(text, values));
     } catch (error) {
       if (isRefusal(error)) throw new StatementFailed(error);
       this.cut();

@@ -23,7 +23,8 @@ import {
   rearchiveInputs,
   reviseSessionsPurged,
 } from '../../src/archive/purge.ts';
-import { insertRestoredSession, whichInvoicesExist } from '../../src/archive/restore.ts';
+import { forgetFlow, insertRestoredSession, whichInvoicesExist } from '../../src/archive/restore.ts';
+import { readFlow } from '../../src/flow.ts';
 import { insertSegments, readBody } from '../../src/segments.ts';
 import { insertSession } from '../../src/sessions.ts';
 import { keepUpo, readUpoPages } from '../../src/upos.ts';
@@ -134,5 +135,7 @@ export function contract(fixture: Fixture) {
     for (const isPurged of [true, false]) await ledger.write((tx) => insertRestoredSession(tx, restored, isPurged));
     expect((await readSessionsByReference(ledger, ['R'])).get('R')).toMatchObject({ is_purged: 1 });
     expect(await whichInvoicesExist(ledger, [1, 9])).toEqual(new Set([1]));
+    await ledger.write(forgetFlow);
+    expect(await readFlow(ledger, 0, 5000)).toEqual([]);
   });
 }

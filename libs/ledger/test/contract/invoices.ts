@@ -3,11 +3,11 @@ import { updateContexts } from '../../src/contexts.ts';
 import { readInvoices } from '../../src/invoices/claims.ts';
 import { nextDueAtMs, readDue, readHeldSince } from '../../src/invoices/held.ts';
 import { countOwedByDate, countUnresolved, oldestWaiting } from '../../src/invoices/owed.ts';
-import { readQueuedIds, readQueueHead, summarizeQueues } from '../../src/invoices/queue.ts';
+import { readQueuedCorrections, readQueuedIds, readQueueHead, summarizeQueues } from '../../src/invoices/queue.ts';
 import { RIVAL_PENDING } from '../../src/invoices/status.ts';
 import { readTallies } from '../../src/invoices/tallies.ts';
 import { repointTwins, transition } from '../../src/invoices/transition.ts';
-import { anyUnderWay, readViews } from '../../src/invoices/view.ts';
+import { anyUnderWay, invalidAmong, readViews } from '../../src/invoices/view.ts';
 import { readOutbox } from '../../src/outbox.ts';
 import type { Fixture } from '../contract.ts';
 import { idsOf, invoice, OTHER_SELLER, QUEUE, SELLER, store, twinOf } from '../rows.ts';
@@ -67,6 +67,14 @@ export function contract(fixture: Fixture) {
     ]);
     expect(idsOf(await readQueueHead(ledger, SELLER, QUEUE, 2))).toEqual([3, 1]);
     expect((await readQueuedIds(ledger, SELLER, 10)).sort()).toEqual([1, 2, 3, 4]);
+  });
+
+  test('picks out the corrections at the head of a queue, and the invalid inputs of a list', async () => {
+    const { ledger } = fixture;
+    const correction = (id: number) => invoice(id, { corrects_numbers: '["FV/0"]' });
+    await store(ledger, invoice(1), correction(2), correction(3), invoice(4, { status: 'invalid' }));
+    expect(idsOf(await readQueuedCorrections(ledger, SELLER, QUEUE, 2))).toEqual([2]);
+    expect(await invalidAmong(ledger, [3, 4])).toEqual([4]);
   });
 
   test('finds held invoices by their time and by their code', async () => {
