@@ -13,8 +13,8 @@ export interface PackageFile {
 const FILE_NAME = /^\w[\w.-]{0,98}$/;
 /** One date for all makes the headers compress, and the archive repeatable. */
 const FILE_DATE = new Date('2026-01-01T00:00:00Z');
-/** On invoices, 4 costs about as little as 1 and packs an eighth smaller; 6 costs a third more. */
-const GZIP_LEVEL = 4;
+/** On invoices 2 costs no more than 1. Level 4 packs a tenth smaller for half as much time again. */
+const GZIP_LEVEL = 2;
 const BLOCK_BYTES = 256 * 1024;
 const FILES_QUEUED_MAX = 128;
 

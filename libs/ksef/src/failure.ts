@@ -46,7 +46,8 @@ export function quote({
   description: string;
   details: string[];
 }): string {
-  return [code, description, ...details].filter(Boolean).join(' ').slice(0, MESSAGE_LENGTH_MAX);
+  const said = [description, ...details].filter(Boolean).map((text) => text?.replace(/\.$/, ''));
+  return `${code} ${said.join('. ')}`.trim().slice(0, MESSAGE_LENGTH_MAX);
 }
 
 /** What a reply outside 2xx means. Only KSeF's own error bodies are believed: a gateway's say nothing of the effect. */

@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import type { Cell, ColumnType, Sql, Tx } from './ledger.ts';
+import type { Cell, Column, Sql, Tx } from './ledger.ts';
 import type { Schema } from './schema.ts';
 
 type Values = Record<string, Cell | undefined>;
@@ -7,23 +7,20 @@ type Values = Record<string, Cell | undefined>;
 /** The right-hand side of `in`, for a list of any length. */
 export function listOf<T extends string | number>({ dialect }: Sql, values: readonly T[]): RawBuilder<T> {
   const type = typeof values[0] === 'string' ? 'text' : 'integer';
-  const rows = values.map((value) => [value]);
-  return sql<T>`(${dialect.rows({ item: type }, rows)})`;
+  return sql<T>`(${dialect.rows([{ name: 'item', type, cells: values as T[] }])})`;
 }
 
 /** A table of these objects, to join with. Put it first in a `cross join`, so that it drives the look-ups. */
 export function tableOf<T extends Values>({ dialect }: Sql, objects: readonly T[]): RawBuilder<T> {
-  const types = columnTypes(objects);
-  return sql<T>`(${dialect.rows(types, cellsOf(objects, Object.keys(types)))})`;
+  return sql<T>`(${dialect.rows(columnsOf(objects))})`;
 }
 
 /** A column that one object has is null in the rows of those that lack it. */
 export async function insertRows<T extends keyof Schema>(tx: Tx, table: T, rows: Partial<Schema[T]>[]): Promise<void> {
   if (rows.length === 0) return;
-  const types = columnTypes(rows as Values[]);
-  const names = Object.keys(types);
-  const source = tx.dialect.rows(types, cellsOf(rows as Values[], names));
-  await sql`insert into ${sql.table(table)} (${sql.raw(names.join(', '))}) ${source}`.execute(tx.db);
+  const columns = columnsOf(rows as Values[]);
+  const names = sql.raw(columns.map(({ name }) => name).join(', '));
+  await sql`insert into ${sql.table(table)} (${names}) ${tx.dialect.rows(columns)}`.execute(tx.db);
 }
 
 /** Sets, in each row, the columns that its change names, and no others: an untouched index is not rewritten. */
@@ -33,12 +30,12 @@ export async function updateRows<T extends 'invoices' | 'calls'>(
   changes: (Partial<Schema[T]> & Pick<Schema[T], 'id'>)[],
 ): Promise<void> {
   for (const alike of groupBy(changes as Values[], (change) => Object.keys(change).join()).values()) {
-    const types = columnTypes(alike);
+    const columns = columnsOf(alike);
     const assignments = Object.keys(alike[0] ?? {})
       .filter((name) => name !== 'id')
-      .map((name) => `${name} = ${name in types ? `change.${name}` : 'null'}`);
+      .map((name) => `${name} = ${columns.some((column) => column.name === name) ? `change.${name}` : 'null'}`);
     await sql`update ${sql.table(table)} set ${sql.raw(assignments.join(', '))}
-      from ${tableOf(tx, alike)} as change where ${sql.table(table)}.id = change.id`.execute(tx.db);
+      from (${tx.dialect.rows(columns)}) as change where ${sql.table(table)}.id = change.id`.execute(tx.db);
   }
 }
 
@@ -68,17 +65,25 @@ export function* slices<T>(items: readonly T[], size: number): Generator<T[]> {
 }
 
 /** Columns that are null throughout are left out: they have no type, and cost nothing that way. */
-function columnTypes(objects: readonly Values[]): Record<string, ColumnType> {
-  const types: Record<string, ColumnType> = {};
-  for (const object of objects) {
+function columnsOf(objects: readonly Values[]): Column[] {
+  const columns = new Map<string, Column>();
+  for (let row = 0; row < objects.length; row++) {
+    const object = objects[row];
     for (const name in object) {
       const value = object[name];
-      if (value !== null && value !== undefined) types[name] ??= typeof value === 'number' ? 'integer' : 'text';
+      if (value === null || value === undefined) continue;
+      (columns.get(name) ?? newColumn(columns, name, value, objects.length)).cells[row] = value;
     }
   }
-  return types;
+  return [...columns.values()];
 }
 
-function cellsOf(objects: readonly Values[], names: string[]): Cell[][] {
-  return objects.map((object) => names.map((name) => object[name] ?? null));
+function newColumn(columns: Map<string, Column>, name: string, value: Cell, length: number): Column {
+  const column: Column = {
+    name,
+    type: typeof value === 'number' ? 'integer' : 'text',
+    cells: Array(length).fill(null),
+  };
+  columns.set(name, column);
+  return column;
 }

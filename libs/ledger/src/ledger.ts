@@ -2,14 +2,20 @@ import type { Kysely, RawBuilder } from 'kysely';
 import type { Schema } from './schema.ts';
 
 export type Cell = string | number | null;
-export type ColumnType = 'integer' | 'text';
+
+/** `cells` has one for each row. */
+export interface Column {
+  name: string;
+  type: 'integer' | 'text';
+  cells: Cell[];
+}
 
 /** All that differs between the databases. Every query outside their folders runs on both. */
 export interface Dialect {
   /** Column types for migrations. An integer has 64 bits. */
   types: { integer: 'integer' | 'bigint'; bytes: 'blob' | 'bytea' };
-  /** A `select` that yields these rows, in order, from a fixed number of parameters. */
-  rows(columns: Record<string, ColumnType>, rows: Cell[][]): RawBuilder<unknown>;
+  /** A `select` that yields the rows of these columns, in order, from a fixed number of parameters. */
+  rows(columns: Column[]): RawBuilder<unknown>;
   hasTable(db: Kysely<Schema>, name: string): Promise<boolean>;
 }
 

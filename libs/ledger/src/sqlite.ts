@@ -21,9 +21,17 @@ export interface SqliteOptions {
 
 const dialect: Dialect = {
   types: { integer: 'integer', bytes: 'blob' },
-  rows(columns, rows) {
-    const cells = Object.keys(columns).map((name, index) => `value ->> ${index} as ${name}`);
-    return sql`select ${sql.raw(cells.join(', '))} from jsonb_each(${JSON.stringify(rows)})`;
+  rows(columns) {
+    // Invoices that come together share most of their columns, and each of those is passed only once.
+    const varying = columns.filter(({ cells }) => cells.length > 1 && cells.some((cell) => cell !== cells[0]));
+    const [only] = varying.length === 1 ? varying : [];
+    const rows = only?.cells ?? columns[0]?.cells.map((_, row) => varying.map(({ cells }) => cells[row]));
+    const selected = columns.map((column) => {
+      const index = varying.indexOf(column);
+      if (index >= 0) return sql.raw(`${only ? 'value' : `value ->> ${index}`} as ${column.name}`);
+      return sql`cast(${column.cells[0] ?? null} as ${sql.raw(column.type)}) as ${sql.raw(column.name)}`;
+    });
+    return sql`select ${sql.join(selected)} from jsonb_each(${JSON.stringify(rows)})`;
   },
   async hasTable(db, name) {
     return (await sql`select 1 from sqlite_schema where name = ${name}`.execute(db)).rows.length > 0;

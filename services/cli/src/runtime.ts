@@ -50,8 +50,10 @@ export async function withRuntime<T>(
   const log = await createLog(settings.process.logLevel ?? (role === 'service' ? 'info' : 'warn'));
   try {
     const sellers = await Promise.all(settings.sellers.map((seller) => sellerOf(seller, role, log)));
-    const { transport } = keep(createTransport(proxy));
     const tasks = keep(await openTasks({ small, threads: settings.process.workerThreads }));
+    if (role !== 'reader') tasks.warmUp(false);
+    if (role === 'service') tasks.warmUp(true);
+    const { transport } = keep(createTransport(proxy));
     const ledger = keep(await openLedger(settings, clock));
     const { name, baseUrl } = settings.ksef;
     const shared = { log, clock, transport, ledger };

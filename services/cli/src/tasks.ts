@@ -5,7 +5,7 @@ import { SCHEMA_DIR, WORKER_URL } from './assets.ts';
 export async function openTasks({ small, threads }: { small?: boolean; threads?: number }): Promise<TaskPool> {
   if (small) {
     const { createInlineTasks } = await import('@ksef-pipeline/engine/tasks/inline');
-    return { ...createInlineTasks(SCHEMA_DIR), close: async () => {} };
+    return { ...createInlineTasks(SCHEMA_DIR), warmUp() {}, close: async () => {} };
   }
   const { createTaskPool } = await import('@ksef-pipeline/engine/tasks/pool');
   return createTaskPool({ workerUrl: WORKER_URL, schemaDir: SCHEMA_DIR, threads });

@@ -61,12 +61,25 @@ export function inspectChunk(inspector: Inspector, request: ChunkRequest): Inspe
   });
   const segments = (request.keepBodies ? [...byContext.values()] : []).map(({ bodies, size }) => {
     // Copied, because zlib's result may be a small view of a large buffer, which would all be cloned.
-    return { rawSize: size, gzipped: new Uint8Array(gzipSync(Buffer.concat(bodies, size), GZIP)) };
+    return { rawSize: size, gzipped: new Uint8Array(gzipSync(joined(bodies, size), GZIP)) };
   });
   return { inputs, segments };
 }
 
-const GZIP = { level: 2 };
+const GZIP = { level: 2, chunkSize: 64 * 1024 };
+
+let scratch = Buffer.alloc(0);
+
+/** Good until the next call. A new buffer for each segment would cost fresh pages, and a full collection every so often. */
+function joined(bodies: Uint8Array[], size: number): Buffer {
+  if (scratch.length < size) scratch = Buffer.allocUnsafeSlow(Math.ceil(size * 1.25));
+  let offset = 0;
+  for (const body of bodies) {
+    scratch.set(body, offset);
+    offset += body.length;
+  }
+  return scratch.subarray(0, size);
+}
 
 type Verdict = Pick<InspectedInput, 'fields' | 'facts' | 'error' | 'hash'> & { bytes: Uint8Array; unfetched?: string };
 

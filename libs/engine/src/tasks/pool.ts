@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { setFlagsFromString } from 'node:v8';
 import { Piscina } from 'piscina';
 import type { ChunkRequest } from './inspect-chunk.ts';
 import { STREAMING_TASKS, type Tasks } from './tasks.ts';
@@ -10,15 +11,21 @@ export interface PoolOptions {
 }
 
 export interface TaskPool extends Tasks {
+  /** Starts these threads now and has them compile the usual schema, which would otherwise delay the first invoice. */
+  warmUp(urgent: boolean): void;
   close(): Promise<void>;
 }
 
 /** The ledger is written by one thread, which more inspectors than this would only wait for. */
 const THREADS_MAX = 4;
 
+/** Each thread compiles the same code for itself, and the work is in libxml2, zlib and SQLite: deep inlining only costs. */
+const LESS_INLINING = ['--max-inlined-bytecode-size=100', '--max-inlined-bytecode-size-cumulative=150'];
+
 /** Threads start when first needed. Urgent invoices have one of their own, so no bulk chunk is ever in their way. */
 export function createTaskPool(options: PoolOptions): TaskPool {
   const threads = options.threads ?? Math.min(availableParallelism(), THREADS_MAX);
+  for (const flag of LESS_INLINING) setFlagsFromString(flag);
   const pools = new Map<boolean, Piscina>();
 
   function poolFor(urgent: boolean): Piscina {
@@ -26,7 +33,7 @@ export function createTaskPool(options: PoolOptions): TaskPool {
       pools.get(urgent) ??
       new Piscina({
         filename: options.workerUrl.href,
-        workerData: { schemaDir: options.schemaDir },
+        workerData: { schemaDir: options.schemaDir, urgent },
         minThreads: 1,
         maxThreads: urgent ? 1 : threads,
         idleTimeout: 60_000,
@@ -45,6 +52,14 @@ export function createTaskPool(options: PoolOptions): TaskPool {
     },
     readUpo: (bytes) => poolFor(false).run(bytes, { name: 'readUpo' }),
     ...STREAMING_TASKS,
+    warmUp(urgent) {
+      for (let thread = 0; thread < (urgent ? 1 : threads); thread++) {
+        // The first real task meets the same failure, and reports it.
+        poolFor(urgent)
+          .run(undefined, { name: 'warmUp' })
+          .catch(() => {});
+      }
+    },
     async close() {
       await Promise.all([...pools.values()].map((pool) => pool.destroy()));
     },

@@ -36,7 +36,7 @@ const ROW_ID = sql`input.id`;
 const INDEXED_ID = sql`input.id + 0`;
 /** No index spells it so: the few rows that a look-up finds are sorted. */
 const SORTED_ID = sql`0 + input.id`;
-const TWINS: Path = { where: sql`input.twin_of is not null`, id: INDEXED_ID };
+const TWINS: Path = { where: sql`input.status = 'twin'`, id: INDEXED_ID };
 
 /** Paths that together hold every match, chosen so that a page costs little however large the ledger is. */
 export async function pathsFor(from: Sql, criteria: Criteria): Promise<Path[]> {

@@ -23,7 +23,7 @@ export async function operators({ db, dialect }: Sql): Promise<void> {
     // These indexes are on expressions, so that only a query that asks for one gets it: the planner has no statistics.
     `create index invoices_open on invoices ((id + 0), context, issue_date)
       where settled_at_ms is null and twin_of is null`,
-    'create index invoices_twins on invoices ((id + 0)) where twin_of is not null',
+    "create index invoices_twins on invoices ((id + 0)) where status = 'twin'",
     `create index invoices_troubled on invoices ((id + 0), status, error_code, context, unresolved, issue_date)
       where error_code is not null`,
     "create index invoices_context on invoices ((context || ''), id)",

@@ -5,13 +5,13 @@ const ARRAY_TYPES = { integer: sql.raw('bigint[]'), text: sql.raw('text[]') };
 
 export const dialect: Dialect = {
   types: { integer: 'bigint', bytes: 'bytea' },
-  rows(columns, rows) {
+  rows(columns) {
     // The inner select hides the length from the planner. It then takes the list to be short and looks each item up,
     // where it would otherwise read a whole table whose statistics lag behind its growth.
-    const cells = Object.entries(columns).map(([name, type], index) => {
-      return sql`unnest((select ${rows.map((row) => row[index])}::${ARRAY_TYPES[type]})) as ${sql.raw(name)}`;
+    const lists = columns.map(({ name, type, cells }) => {
+      return sql`unnest((select ${cells}::${ARRAY_TYPES[type]})) as ${sql.raw(name)}`;
     });
-    return sql`select ${sql.join(cells)}`;
+    return sql`select ${sql.join(lists)}`;
   },
   async hasTable(db, name) {
     const found = sql`select 1 from pg_tables where schemaname = current_schema() and tablename = ${name}`;

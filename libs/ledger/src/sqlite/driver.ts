@@ -7,6 +7,20 @@ const STATEMENTS_KEPT = 500;
 const LOCK_WAIT_MAX_MS = 60_000;
 const SQLITE_BUSY = 5;
 
+interface Prepared {
+  statement: StatementSyncInstance;
+  names: string[];
+  blank: Record<string, unknown>;
+}
+
+/** Twice as fast as having the driver name every cell, and rows of one query share a shape. */
+function rowOf(cells: unknown[], names: string[], blank: Prepared['blank']): Prepared['blank'] {
+  const row = { ...blank };
+  for (let index = 0; index < cells.length; index++)
+    if (cells[index] !== null) row[names[index] as string] = cells[index];
+  return row;
+}
+
 export function isBusy(error: unknown): boolean {
   return (((error as { errcode?: number }).errcode ?? 0) & 0xff) === SQLITE_BUSY;
 }
@@ -30,7 +44,7 @@ export async function whenUnlocked<T>(step: () => T): Promise<T> {
 /** Kysely on one SQLite connection, lent to one user at a time, with prepared statements kept. */
 export class SqliteDriver implements Driver, DatabaseConnection {
   readonly #database: DatabaseSyncInstance;
-  readonly #statements = new Map<string, { statement: StatementSyncInstance; reads: boolean }>();
+  readonly #statements = new Map<string, Prepared>();
   readonly #waiting: (() => void)[] = [];
   #lent = false;
 
@@ -73,8 +87,10 @@ export class SqliteDriver implements Driver, DatabaseConnection {
 
   executeQuery<R>({ sql, parameters }: CompiledQuery): Promise<QueryResult<R>> {
     return whenUnlocked(() => {
-      const { statement, reads } = this.#prepare(sql);
-      if (reads) return { rows: statement.all(...parameters) as R[] };
+      const { statement, names, blank } = this.#prepare(sql);
+      if (names.length > 0) {
+        return { rows: (statement.all(...parameters) as unknown[][]).map((cells) => rowOf(cells, names, blank) as R) };
+      }
       return { rows: [], numAffectedRows: BigInt(statement.run(...parameters).changes) };
     });
   }
@@ -83,12 +99,14 @@ export class SqliteDriver implements Driver, DatabaseConnection {
     throw new Error('The ledger is read in pages, not streams');
   }
 
-  #prepare(sql: string): { statement: StatementSyncInstance; reads: boolean } {
+  #prepare(sql: string): Prepared {
     let prepared = this.#statements.get(sql);
     if (!prepared) {
       if (this.#statements.size >= STATEMENTS_KEPT) this.#statements.clear();
       const statement = this.#database.prepare(sql);
-      prepared = { statement, reads: statement.columns().length > 0 };
+      statement.setReturnArrays(true);
+      const names = statement.columns().map((column) => column.name);
+      prepared = { statement, names, blank: Object.fromEntries(names.map((name) => [name, null])) };
       this.#statements.set(sql, prepared);
     }
     return prepared;
