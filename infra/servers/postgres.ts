@@ -1,17 +1,16 @@
-import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { chown, mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import pg from 'pg';
 import { freePorts } from './free-port.ts';
 import { runTool } from './tool.ts';
+import { whenLogged } from './when-logged.ts';
 
 const DEBIAN_FOLDER = '/usr/lib/postgresql';
-const LOG_LINES_KEPT = 40;
 const STOP_SIGNALS = { fast: 'SIGINT', crash: 'SIGQUIT' } as const;
 
 export interface PostgresServer {
@@ -42,7 +41,12 @@ export async function startPostgres(settings: Record<string, string> = {}, tlsPe
   const tls = tlsPem && { ssl: 'on', ssl_cert_file: '../tls.pem', ssl_key_file: '../tls.pem' };
   const all = { ...tls, port, listen_addresses: '127.0.0.1', unix_socket_directories: '', ...settings };
   const args = ['-D', 'data', ...Object.entries(all).map(([name, value]) => `--${name}=${value}`)];
-  const launch = () => whenReady(spawn(join(programs, 'postgres'), args, { ...asUser, stdio: 'pipe' }));
+  const launch = () =>
+    whenLogged(spawn(join(programs, 'postgres'), args, { ...asUser, stdio: 'pipe' }), {
+      name: 'PostgreSQL',
+      readyLine: 'ready to accept connections',
+      endSignal: STOP_SIGNALS.crash,
+    });
   let child = await launch();
   let databases = 0;
 
@@ -91,20 +95,4 @@ async function serverUser(): Promise<{ uid: number; gid: number } | undefined> {
   if (process.getuid?.() !== 0) return undefined;
   const id = async (flag: string) => Number(await runTool('id', 'coreutils', [flag, 'nobody']));
   return { uid: await id('-u'), gid: await id('-g') };
-}
-
-function whenReady(child: ChildProcess & { stderr: NodeJS.ReadableStream }): Promise<ChildProcess> {
-  const endChild = (): boolean => child.kill(STOP_SIGNALS.crash);
-  process.once('exit', endChild);
-  const lines: string[] = [];
-  return new Promise((resolve, reject) => {
-    createInterface(child.stderr).on('line', (line) => {
-      if (lines.push(line) > LOG_LINES_KEPT) lines.shift();
-      if (line.includes('ready to accept connections')) resolve(child);
-    });
-    child.once('close', () => {
-      process.off('exit', endChild);
-      reject(new Error(`PostgreSQL ended before it served:\n${lines.join('\n')}`));
-    });
-  });
 }

@@ -1,4 +1,4 @@
-import { type Env, run, startServe } from './harness.ts';
+import { type Env, listeningUrl, run, startServe } from './harness.ts';
 
 export async function newKey(env: Env, ...args: string[]) {
   const [{ key }] = (await run(['keys', 'create', 'till', '--json', ...args], { env })).json();
@@ -8,7 +8,7 @@ export async function newKey(env: Env, ...args: string[]) {
 /** `serve` as a process, with a client for any key. */
 export async function startService(env: Env, args: string[] = []) {
   const running = await startServe({ env, args });
-  const [, url] = await running.output(/"url":"(http[^"]+)","msg":"listening"/);
+  const url = await listeningUrl(running);
   const as =
     (key: string) =>
     async (path: string, { json, method = json ? 'POST' : 'GET', ...headers } = {}) => {

@@ -10,9 +10,10 @@ import { openSqliteLedger } from '@ksef-pipeline/ledger/sqlite';
 import { expect } from 'vitest';
 import { type Env, run } from './harness.ts';
 import type { Seller } from './seller.ts';
+import { control } from './simulator-control.ts';
 
 export const tomorrow = () => addDays(warsawDate(Date.now()), 1);
-export const hashOf = (xml: string) => hash('sha256', xml, 'base64');
+const hashOf = (xml: string) => hash('sha256', xml, 'base64');
 
 export function filesUnder(folder: string): string[] {
   const entries = readdirSync(folder, { recursive: true, withFileTypes: true });
@@ -24,7 +25,6 @@ export function installationOf(seller: Seller, more: Env = {}) {
   const archiveDir = join(seller.cwd, 'archive');
   const dataDir = seller.env.KSEF_DATA_DIR;
   const env = { ...seller.env, KSEF_ARCHIVE_DIR: archiveDir, KSEF_ARCHIVE_PRUNE_AFTER: '0s', ...more };
-  const simulator = (path: string, init?: RequestInit) => fetch(new URL(`/simulator/${path}`, env.KSEF_URL), init);
 
   async function command(args: string[], status = 0, input = '') {
     const ended = await run([...args, '--json'], { env, cwd: seller.cwd, input });
@@ -42,16 +42,15 @@ export function installationOf(seller: Seller, more: Env = {}) {
     archived: (shelf = 'sent') => filesUnder(join(archiveDir, shelf)),
     dropLedger: () => rmSync(dataDir, { recursive: true }),
     ledgerFiles: () => Buffer.concat(filesUnder(dataDir).map((file) => readFileSync(file))),
-    sessionsAtKsef: async () => (await (await simulator('sessions')).json()).length,
+    sessionsAtKsef: async () => (await control(env.KSEF_URL, 'GET', 'sessions')).length,
     /** KSeF rejects these bytes from now on, and no others. */
     async reject(...invoices: string[]) {
-      const body = JSON.stringify({ hashes: invoices.map(hashOf) });
-      const init = invoices.length > 0 ? { method: 'PUT', body } : { method: 'DELETE' };
-      expect((await simulator('faults/invoice_rejected', init)).ok).toBe(true);
+      const fault = invoices.length > 0 ? { hashes: invoices.map(hashOf) } : undefined;
+      await control(env.KSEF_URL, fault ? 'PUT' : 'DELETE', 'faults/invoice_rejected', fault);
     },
     /** Other software has sent these. */
     async plant(...invoices: string[]) {
-      expect((await simulator('invoices', { method: 'POST', body: JSON.stringify({ invoices }) })).ok).toBe(true);
+      await control(env.KSEF_URL, 'POST', 'invoices', { invoices });
     },
     /** Looks into the embedded ledger, and reads documents as the API does. */
     async inspect(ids: unknown[] = [], reference = '', archive: Store = directoryStore(archiveDir)) {

@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { certify, newKey } from '../../libs/ksef/test/certificates.ts';
+import { useDeadEnd } from './dead-end.ts';
 import { useSimulator } from './fixture.ts';
 import { type Env, run } from './harness.ts';
-import { control, startScraped, useDeadEnd } from './operate-fixture.ts';
+import { startScraped } from './scraped-service.ts';
+import { control } from './simulator-control.ts';
 
 const simulator = useSimulator(['--light']);
 const deadEnd = useDeadEnd();

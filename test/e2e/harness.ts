@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 
-export const CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
+const CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
 
 export type Env = Record<string, string | undefined>;
 
@@ -107,4 +107,10 @@ export async function startServe({ args = [], ...options }: ProcessOptions & { a
   const started = start(['serve', ...args], { ...options, env: { KSEF_HTTP_PORT: '0', ...options.env } });
   await started.output(/"msg":"serving"/);
   return started;
+}
+
+/** Where a running `serve` answers HTTP. */
+export async function listeningUrl(service: Running): Promise<string> {
+  const [, url] = await service.output(/"url":"(http[^"]+)","msg":"listening"/);
+  return url;
 }

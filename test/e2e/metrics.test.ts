@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { useDeadEnd } from './dead-end.ts';
 import { useSimulator } from './fixture.ts';
 import { run } from './harness.ts';
-import { control, startScraped, useDeadEnd } from './operate-fixture.ts';
+import { startScraped } from './scraped-service.ts';
+import { control } from './simulator-control.ts';
 
 const simulator = useSimulator(['--light', '--batch-ms', '0']);
 const deadEnd = useDeadEnd();

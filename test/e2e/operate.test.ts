@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { useSimulator } from './fixture.ts';
 import { run, start } from './harness.ts';
-import { control } from './operate-fixture.ts';
 import type { Seller } from './seller.ts';
+import { control } from './simulator-control.ts';
 
 const simulator = useSimulator(['--light', '--batch-ms', '0']);
 const HOSTILE = '=HYPERLINK("x";"Żółć")';

@@ -1,5 +1,5 @@
 import { type Env, run } from './harness.ts';
-import { startScraped } from './operate-fixture.ts';
+import { startScraped } from './scraped-service.ts';
 
 /** `serve` with a batch window that never ends, an operator's key named "night-shift", and a producer's key. */
 export async function startOperated(env: Env) {

@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { useSimulator } from './fixture.ts';
 import { run } from './harness.ts';
-import { control } from './operate-fixture.ts';
 import { type Operated, startOperated } from './operator-api-fixture.ts';
 import type { Seller } from './seller.ts';
+import { control } from './simulator-control.ts';
 
 const WAIT = { timeout: 60_000, interval: 100 };
 

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { useSimulator } from './fixture.ts';
 import { run } from './harness.ts';
-import { control } from './operate-fixture.ts';
+import { control } from './simulator-control.ts';
 
 const simulator = useSimulator(['--light', '--batch-ms', '0']);
 

@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { useSimulator } from './fixture.ts';
 import { run, start, startServe, startSimulatorProcess } from './harness.ts';
+import { control } from './simulator-control.ts';
 
 const simulator = useSimulator(['--batch-ms', '0', '--online-ms', '0']);
 
 const statuses = (ended) => ended.json().map(({ status }) => status);
 const numbers = (ended) => ended.json().map(({ ksef_number }) => ksef_number);
-const control = async (url, path, init?) => (await fetch(new URL(`/simulator/${path}`, url), init)).json();
 
 test('each input gets one line, in order and under its own source, and a repeat sends nothing', async () => {
   const seller = simulator.newSeller();
@@ -33,9 +33,9 @@ test('each input gets one line, in order and under its own source, and a repeat 
   expect(new Set(first.json().map((outcome) => Object.keys(outcome).join())).size).toBe(1);
   expect(first.stdout + first.stderr).not.toContain(seller.env.KSEF_TOKEN);
 
-  const { calls } = await control(simulator.url, 'summary');
+  const { calls } = await control(simulator.url, 'GET', 'summary');
   expect(numbers(await run(args, seller))).toEqual(numbers(first));
-  expect((await control(simulator.url, 'summary')).calls).toEqual(calls);
+  expect((await control(simulator.url, 'GET', 'summary')).calls).toEqual(calls);
 
   const [status] = (await run(['status', '--json'], seller)).json();
   expect(status).toMatchObject({ invoices: { accepted: 2, queued: 0 }, environment: 'simulator' });
@@ -48,7 +48,7 @@ test('events on standard input fill each batch before the next, and get the numb
   const input = Array.from({ length: 1800 }, (_, number) => seller.event(number)).join('');
   const env = { ...seller.env, KSEF_URL: small.url, KSEF_COMPRESSION: 'zip', KSEF_PART_SIZE: '200kB' };
   const ended = await run(['submit', '--json', '-'], { env, input });
-  const invoices = await control(small.url, 'invoices?limit=2000');
+  const invoices = await control(small.url, 'GET', 'invoices?limit=2000');
   const held = new Map(invoices.map(({ hash, ksef_number }) => [hash, ksef_number]));
   const hashOf = (number) => createHash('sha256').update(seller.invoice(number)).digest('base64');
   expect(numbers(ended)).toEqual(Array.from({ length: 1800 }, (_, number) => held.get(hashOf(number))));
@@ -129,7 +129,7 @@ test('--timeout and Ctrl-C report what is known so far, and the next run finishe
     expect(await waiting.stop('SIGINT')).toMatchObject({ status: 1, stderr: expect.stringMatching(/Interrupted/) });
   }
 
-  await fetch(new URL('/simulator/faults/outage', own.url), { method: 'DELETE' });
+  await control(own.url, 'DELETE', 'faults/outage');
   expect(statuses(await run(args, { env }))).toEqual(['accepted']);
   await own.stop();
 });
@@ -143,7 +143,7 @@ test('beside `serve`, submit needs no credentials and skips the window; SIGTERM 
   ]);
   expect(both.map(statuses)).toEqual([['accepted'], ['accepted', 'accepted']]);
   expect(numbers(both[0])[0]).toBe(numbers(both[1])[0]);
-  expect((await control(simulator.url, 'summary')).duplicates_received).toEqual({ batch: 0, online: 0 });
+  expect((await control(simulator.url, 'GET', 'summary')).duplicates_received).toEqual({ batch: 0, online: 0 });
 
   const { status, stderr } = await serve.stop();
   const logs = stderr

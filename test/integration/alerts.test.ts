@@ -7,9 +7,11 @@ import { CONCERN_KINDS } from '@ksef-pipeline/engine/operate/attention';
 import { beforeAll, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { runTool } from '../../infra/servers/tool.ts';
+import { useDeadEnd } from '../e2e/dead-end.ts';
 import { useSimulator } from '../e2e/fixture.ts';
 import { run } from '../e2e/harness.ts';
-import { control, startScraped, useDeadEnd } from '../e2e/operate-fixture.ts';
+import { startScraped } from '../e2e/scraped-service.ts';
+import { control } from '../e2e/simulator-control.ts';
 
 const pathOf = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const read = (path: string) => readFileSync(pathOf(path), 'utf8');

@@ -3,7 +3,7 @@ import { startS3 } from '../../infra/servers/s3.ts';
 import { installationOf } from '../e2e/archive-steps.ts';
 import { useSimulator } from '../e2e/fixture.ts';
 import { startServe } from '../e2e/harness.ts';
-import { askSimulator } from './kafka/audit.ts';
+import { control } from '../e2e/simulator-control.ts';
 import { OUTCOME_TOPIC, range, TOPIC, useBroker } from './kafka/serve-fixture.ts';
 import { produce, topicSize } from './kafka/topics.ts';
 
@@ -32,7 +32,7 @@ test('after the ledger is dropped and restored from S3, replaying the whole topi
   };
   const atKsef = async () => ({
     sessions: await site.sessionsAtKsef(),
-    duplicates: (await askSimulator(simulator.url, 'summary')).duplicates_received,
+    duplicates: (await control(simulator.url, 'GET', 'summary')).duplicates_received,
   });
   await produce(kafka.broker, TOPIC, records);
   await consume({}, records.length);

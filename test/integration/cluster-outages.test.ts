@@ -11,9 +11,10 @@ import { type S3Server, startS3 } from '../../infra/servers/s3.ts';
 import { useSimulator } from '../e2e/fixture.ts';
 import { type Env, run, startServe } from '../e2e/harness.ts';
 import type { Seller } from '../e2e/seller.ts';
+import { control } from '../e2e/simulator-control.ts';
 import { archivedHashes } from './cluster/archived.ts';
 import { Nodes } from './cluster/nodes.ts';
-import { askSimulator, audit, NO_FINDINGS } from './kafka/audit.ts';
+import { audit, NO_FINDINGS } from './kafka/audit.ts';
 import { range, TOPIC, useBroker } from './kafka/serve-fixture.ts';
 import { committed, produce, topicSize } from './kafka/topics.ts';
 import { openAt, usePostgres } from './postgres/fixture.ts';
@@ -131,7 +132,7 @@ test('three nodes lose nothing and send nothing twice, whatever stops', LONG, as
   const withOutcome = async () => new Set((await kafka.outcomes()).map(({ client_ref }) => client_ref)).size;
   await expect.poll(withOutcome, { ...PATIENCE, interval: 2000 }).toBe(INVOICES);
 
-  const summary = await askSimulator(ksef.url, 'summary');
+  const summary = await control(ksef.url, 'GET', 'summary');
   const sessions = await ledger.db.selectFrom('sessions').select(['lane', 'state']).execute();
   const abandoned = sessions.filter(({ state }) => state === 'abandoned').length;
   console.log({ invoices: INVOICES, movedMs, sessions: sessions.length, abandoned, ...summary.duplicates_received });
@@ -148,7 +149,7 @@ test('three nodes lose nothing and send nothing twice, whatever stops', LONG, as
 });
 
 test('a ledger restored from that archive sends nothing when the whole topic is read again', LONG, async () => {
-  const before = await askSimulator(ksef.url, 'sessions');
+  const before = await control(ksef.url, 'GET', 'sessions');
   expect(before.length).toBeGreaterThan(0);
   const fresh = { DATABASE_URL: await postgres.server.createDatabase(), KSEF_DATA_DIR: join(ksef.folder, 'restored') };
   const env = { ...shared, ...fresh, KAFKA_GROUP_ID: 'again' };
@@ -159,5 +160,5 @@ test('a ledger restored from that archive sends nothing when the whole topic is 
   await node.stop();
   const [status] = (await run(['status', '--json'], { env })).json();
   expect(Object.entries(status.invoices).filter(([, count]) => count > 0)).toEqual([['accepted', INVOICES]]);
-  expect(await askSimulator(ksef.url, 'sessions')).toHaveLength(before.length);
+  expect(await control(ksef.url, 'GET', 'sessions')).toHaveLength(before.length);
 });

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { sampleNip } from '@ksef-pipeline/invoice/samples';
 import { beforeAll, expect, test } from 'vitest';
 import { useSimulator } from '../e2e/fixture.ts';
-import { control } from '../e2e/operate-fixture.ts';
 import { type Operated, startOperated } from '../e2e/operator-api-fixture.ts';
 import type { Seller } from '../e2e/seller.ts';
+import { control } from '../e2e/simulator-control.ts';
 import { confirm, dryRunOf, shown, useBrowser } from './console-browser.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)><b>FV/1</b>';

@@ -3,7 +3,8 @@ import { seededDraw } from '@ksef-pipeline/invoice/sample-words';
 import { expect, test } from 'vitest';
 import { useSimulator } from '../e2e/fixture.ts';
 import { start, startServe } from '../e2e/harness.ts';
-import { askSimulator, audit, hashesOf, NO_FINDINGS } from './kafka/audit.ts';
+import { control } from '../e2e/simulator-control.ts';
+import { audit, hashesOf, NO_FINDINGS } from './kafka/audit.ts';
 import { DEAD_LETTER_TOPIC, GROUP, OUTCOME_TOPIC, range, TOPIC, useBroker } from './kafka/serve-fixture.ts';
 import { committed, kcat, readTopic, topicSize } from './kafka/topics.ts';
 
@@ -31,7 +32,7 @@ test(`${KILLS} kills during ${INVOICES} invoices lose none and send none twice`,
     KSEF_BATCH_WINDOW: '200ms',
     KSEF_HTTP_PORT: '0',
   };
-  const summary = () => askSimulator(simulator.url, 'summary');
+  const summary = () => control(simulator.url, 'GET', 'summary');
   // Each kill falls just after one stage has made progress, so that every stage is cut short in its turn.
   const stages = [
     () => committed(broker, GROUP, TOPIC),

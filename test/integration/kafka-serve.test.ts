@@ -5,7 +5,8 @@ import { expect, test } from 'vitest';
 import { runJava } from '../../infra/servers/kafka/jars.ts';
 import { useSimulator } from '../e2e/fixture.ts';
 import { startServe } from '../e2e/harness.ts';
-import { askSimulator, audit, hashesOf, NO_FINDINGS } from './kafka/audit.ts';
+import { control } from '../e2e/simulator-control.ts';
+import { audit, hashesOf, NO_FINDINGS } from './kafka/audit.ts';
 import { DEAD_LETTER_TOPIC, GROUP, OUTCOME_TOPIC, range, TOPIC, useBroker } from './kafka/serve-fixture.ts';
 import { committed, kcat, memberCount, produce, readTopic, topicSize } from './kafka/topics.ts';
 
@@ -52,7 +53,7 @@ test('25,000 invoices from three clients give exactly the committed ones, while 
   expect(outcomes).toHaveLength(produced.size);
   expect(await topicSize(broker, DEAD_LETTER_TOPIC)).toBe(0);
   expect(await memberCount(broker, GROUP)).toBe(0);
-  expect(Object.values((await askSimulator(simulator.url, 'summary')).throttled).filter(Boolean)).toEqual([]);
+  expect(Object.values((await control(simulator.url, 'GET', 'summary')).throttled).filter(Boolean)).toEqual([]);
 });
 
 test('every shape of record, the Java example and an urgent topic; invalid records become dead letters', async () => {
@@ -122,7 +123,7 @@ test('SIGTERM ends serve while the broker is away, and the outcomes follow after
     KAFKA_GROUP_ID: 'away',
     KAFKA_SESSION_TIMEOUT: '2s',
   };
-  const acceptedCount = async () => (await askSimulator(simulator.url, 'summary')).accepted;
+  const acceptedCount = async () => (await control(simulator.url, 'GET', 'summary')).accepted;
   const acceptedBefore = await acceptedCount();
   const holding = await startServe({ env: { ...env, KSEF_BATCH_WINDOW: '1h' } });
   await expect.poll(() => committed(broker, 'away', 'away-in')).toBe(1);

@@ -6,8 +6,8 @@ import { openSqliteLedger } from '@ksef-pipeline/ledger/sqlite';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { useSimulator } from '../e2e/fixture.ts';
 import { type Env, run, start, startServe } from '../e2e/harness.ts';
+import { control } from '../e2e/simulator-control.ts';
 import { Nodes } from './cluster/nodes.ts';
-import { askSimulator } from './kafka/audit.ts';
 import { range } from './kafka/serve-fixture.ts';
 import { openAt, usePostgres } from './postgres/fixture.ts';
 
@@ -53,7 +53,7 @@ describe('move-ledger', () => {
 
     expect((await move(env)).json()).toMatchObject([{ already_moved: false, rows: { invoices: 1201 } }]);
     expect((await submit(env)).json()).toEqual(outcomes);
-    expect((await askSimulator(ksef.url, 'summary')).duplicates_received).toEqual({ batch: 0, online: 0 });
+    expect((await control(ksef.url, 'GET', 'summary')).duplicates_received).toEqual({ batch: 0, online: 0 });
 
     expect(await submit(seller.env)).toMatchObject(refusal(/has moved to PostgreSQL at 127.0.0.1/));
     await expect(openAlready.write((tx) => writeMeta(tx, 'any', 1))).rejects.toThrow(/has moved/);

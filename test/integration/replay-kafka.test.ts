@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { useSimulator } from '../e2e/fixture.ts';
 import { run } from '../e2e/harness.ts';
-import { control, startScraped } from '../e2e/operate-fixture.ts';
+import { startScraped } from '../e2e/scraped-service.ts';
+import { control } from '../e2e/simulator-control.ts';
 import { DEAD_LETTER_TOPIC, GROUP, OUTCOME_TOPIC, range, TOPIC, useBroker } from './kafka/serve-fixture.ts';
 import { committed, produce, topicSize } from './kafka/topics.ts';
 

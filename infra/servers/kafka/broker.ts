@@ -3,15 +3,14 @@ import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import kafkajs, { type Admin, type Kafka } from 'kafkajs';
 import { freePorts } from '../free-port.ts';
+import { whenLogged } from '../when-logged.ts';
 import { type Certificates, createCertificates } from './certificates.ts';
 import { JVM_FLAGS, kafkaClassPath, runJava } from './jars.ts';
 import { brokerProperties, type Properties, SASL_USER, securityProperties } from './properties.ts';
 
 const CLUSTER_ID = 'a3NlZi1waXBlbGluZS0wMQ';
-const LOG_LINES_KEPT = 40;
 
 export interface KafkaBroker {
   /** `host:port` of the plaintext listener, which may do anything. */
@@ -98,19 +97,7 @@ async function launch(propertiesFile: string): Promise<ChildProcess> {
   );
   const args = [...JVM_FLAGS, ...logging, '-cp', await kafkaClassPath(), 'kafka.Kafka', propertiesFile];
   const child = spawn('java', args, { stdio: ['ignore', 'ignore', 'pipe'] });
-  const killChild = (): boolean => child.kill('SIGKILL');
-  process.once('exit', killChild);
-  const lines: string[] = [];
-  return new Promise((resolve, reject) => {
-    createInterface(child.stderr).on('line', (line) => {
-      if (lines.push(line) > LOG_LINES_KEPT) lines.shift();
-      if (line.includes('Kafka Server started')) resolve(child);
-    });
-    child.once('close', () => {
-      process.off('exit', killChild);
-      reject(new Error(`Kafka ended before it served:\n${lines.join('\n')}`));
-    });
-  });
+  return whenLogged(child, { name: 'Kafka', readyLine: 'Kafka Server started', endSignal: 'SIGKILL' });
 }
 
 async function createTopics(admin: Admin, names: string[], numPartitions: number, config: Properties): Promise<void> {

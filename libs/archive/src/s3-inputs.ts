@@ -9,8 +9,12 @@ const FOLDABLE = /(^|\/)\.{0,2}(\/|$)|[\\\p{Cc}\p{Cs}]/u;
  * Reads the invoices that events point to. A refusal is the event's own fault; a rejection is the store's or the
  * set-up's, and means "try again later". The prefix is an `s3://` URL that ends in `/`.
  */
-export function inputFetcher(connect: () => Promise<S3Connection>, prefix: string, bytesMax: number) {
-  return async (url: string): Promise<Uint8Array | { refusal: string }> => {
+export function inputFetcher(
+  connect: () => Promise<S3Connection>,
+  prefix: string,
+  bytesMax: number,
+): (url: string) => Promise<Uint8Array | { refusal: string }> {
+  return async (url) => {
     const [, Bucket = '', Key = ''] = S3_URL.exec(url) ?? [];
     if (!url.startsWith(prefix)) return { refusal: `xml_s3 must start with ${prefix}.` };
     if (FOLDABLE.test(Key) || Buffer.byteLength(Key) > KEY_BYTES_MAX) {

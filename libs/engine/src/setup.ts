@@ -70,7 +70,7 @@ export interface EngineSetup {
 }
 
 /** What this process did, for metrics and progress. */
-export interface EngineEvents {
+interface EngineEvents {
   recorded: [{ channel: string; lane: 'batch' | 'online'; result: 'new' | 'invalid' | 'repeat' | 'refused' }[]];
   sealed: [SessionRow];
   uploaded: [{ bytes: number; durationMs: number }];

@@ -14,7 +14,7 @@ import { readAnnouncements } from './outcome/announcements.ts';
 import { type OutcomeError, STATUSES, type Status } from './outcome/outcome.ts';
 import { PAUSED } from './outcome/render.ts';
 
-export type Counts = Record<Status, number>;
+type Counts = Record<Status, number>;
 
 export interface BudgetLeft {
   /** Null where KSeF sets no limit. */
@@ -33,7 +33,7 @@ export interface SellerStatus {
 }
 
 /** Of invoices still owed to KSeF. One is at risk in the last 12 hours before its deadline. */
-export interface Deadlines {
+interface Deadlines {
   at_risk: number;
   overdue: number;
   next: string | null;

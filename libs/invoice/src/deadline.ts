@@ -1,5 +1,5 @@
 import { businessDayAfter } from './business-days.ts';
-import { addDays, warsawDate, warsawDayEndMs } from './warsaw-time.ts';
+import { warsawDate, warsawDayEndMs, warsawDayStartMs } from './warsaw-time.ts';
 
 /** A period that the Ministry has announced. `endMs` is null while it lasts. */
 export interface Announcement {
@@ -22,7 +22,7 @@ function endOfBusinessDayMs(after: string, mode: keyof typeof BUSINESS_DAYS): nu
  * result is then the earliest possible deadline, and moves on for as long as the period lasts.
  */
 export function legalDeadlineMs(issueDate: string, announcements: readonly Announcement[], nowMs = 0): number | null {
-  const issueStartMs = warsawDayEndMs(addDays(issueDate, -1));
+  const issueStartMs = warsawDayStartMs(issueDate);
   const issueEndMs = warsawDayEndMs(issueDate);
   let deadlineMs = endOfBusinessDayMs(issueDate, 'offline24');
   for (const { kind, startMs, endMs } of announcements.toSorted((a, b) => a.startMs - b.startMs)) {

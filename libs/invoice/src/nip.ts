@@ -17,3 +17,8 @@ export function nipCheckDigit(digits: string): number {
 export function isValidNip(nip: string): boolean {
   return NIP_SHAPE.test(nip) && nipCheckDigit(nip) === nip.charCodeAt(9) - ZERO;
 }
+
+/** The NIP that begins a context or a KSeF number. */
+export function nipOf(contextOrKsefNumber: string): string {
+  return contextOrKsefNumber.slice(0, 10);
+}

@@ -6,7 +6,7 @@ const HOSTS = { test: 'qr-test.ksef.mf.gov.pl', demo: 'qr-demo.ksef.mf.gov.pl', 
 const RSA_BITS_MIN = 2048;
 const PSS_SALT_BYTES = 32;
 
-export type QrEnvironment = keyof typeof HOSTS;
+type QrEnvironment = keyof typeof HOSTS;
 
 /** A KSeF certificate of type Offline, with its key. */
 export interface OfflineCertificate {

@@ -28,11 +28,16 @@ export function warsawDayEndMs(date: string): number {
   return endMs;
 }
 
+/** The first instant of `date` (YYYY-MM-DD) in Warsaw. */
+export function warsawDayStartMs(date: string): number {
+  return warsawDayEndMs(addDays(date, -1));
+}
+
 /** The date in Warsaw at that instant, YYYY-MM-DD. */
 export function warsawDate(ms: number): string {
   if (ms >= lastDay.startMs && ms < lastDay.endMs) return lastDay.date;
   const inUtc = utcDate(ms);
   const date = ms < warsawDayEndMs(inUtc) ? inUtc : addDays(inUtc, 1);
-  lastDay = { date, startMs: warsawDayEndMs(addDays(date, -1)), endMs: warsawDayEndMs(date) };
+  lastDay = { date, startMs: warsawDayStartMs(date), endMs: warsawDayEndMs(date) };
   return date;
 }

@@ -4,7 +4,7 @@ import { exchange, type Reply } from './exchange.ts';
 import { readFailure } from './failure.ts';
 import type { Reader } from './replies.ts';
 
-export interface CallReport {
+interface CallReport {
   /** A budget group, or `upload` or `link` for the unmetered calls. */
   group: string;
   result: CallResult<unknown>['kind'];

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { beforeCall, sendAnonymous } from './anonymous.ts';
-import { type Api, path } from './api.ts';
+import { type Answer, type Api, path } from './api.ts';
 import type { CallResult } from './call.ts';
 import type { Context, Credentials } from './credentials.ts';
 import { encryptFor, type PublicKey } from './encryption.ts';
@@ -20,7 +20,7 @@ const challengeReply = z.object({ challenge: z.string().min(1), timestampMs: z.i
 const startReply = z.object({ referenceNumber: reference, authenticationToken: tokenInfo });
 
 /** `validUntil` is on KSeF's clock. */
-export type Token = z.infer<typeof tokenInfo>;
+type Token = z.infer<typeof tokenInfo>;
 
 export interface Login {
   accessToken: Token;
@@ -50,7 +50,11 @@ export async function logIn(
   return denial ?? beforeCall('Could not log in', result);
 }
 
-export async function refresh(api: Api, { refreshToken }: Login, signal: AbortSignal) {
+export async function refresh(
+  api: Api,
+  { refreshToken }: Login,
+  signal: AbortSignal,
+): Promise<Answer<{ accessToken: Token }>> {
   const read = json(z.object({ accessToken: tokenInfo }));
   return sendAnonymous(
     api,

@@ -9,7 +9,7 @@ export type Reader<T> = (reply: Reply, name: string) => CallResult<T>;
 export const instantMs = z.string().transform(Date.parse).pipe(z.number());
 
 /** KSeF leaves a field out or sends null, as it pleases. */
-export function orNull<T extends z.ZodType>(schema: T) {
+export function orNull<T extends z.ZodType>(schema: T): z.ZodType<NonNullable<z.output<T>> | null> {
   return schema.nullish().transform((value) => value ?? null);
 }
 

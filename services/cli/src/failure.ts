@@ -15,3 +15,9 @@ export function reportFailure(error: unknown): void {
   const wantsStack = process.env.KSEF_LOG_LEVEL === 'debug' && error instanceof Error;
   process.stderr.write(`error: ${wantsStack ? error.stack : messageOf(error)}\n`);
 }
+
+/** The command did its work, and what was asked for is not there. */
+export function reportInputFailure(message: string): void {
+  process.stderr.write(`${message}\n`);
+  process.exitCode = EXIT_INPUT_FAILED;
+}

@@ -1,16 +1,13 @@
 import { createHash } from 'node:crypto';
 import type { Outcome } from '@ksef-pipeline/engine/outcome/outcome';
 import type { Seller } from '../../e2e/seller.ts';
+import { control } from '../../e2e/simulator-control.ts';
 
 const PAGE = 100_000;
 
-export async function askSimulator(url: string, path: string) {
-  return (await fetch(new URL(`/simulator/${path}`, url))).json();
-}
-
 async function acceptedByKsef(url: string): Promise<{ hash: string; ksef_number: string }[]> {
   const pages = [];
-  do pages.push(await askSimulator(url, `invoices?offset=${pages.length * PAGE}&limit=${PAGE}`));
+  do pages.push(await control(url, 'GET', `invoices?offset=${pages.length * PAGE}&limit=${PAGE}`));
   while (pages.at(-1).length === PAGE);
   return pages.flat();
 }
@@ -50,6 +47,6 @@ export async function audit(simulatorUrl: string, produced: Map<string, string>,
   };
   return {
     ...Object.fromEntries(Object.entries(findings).map(([name, found]) => [name, found.slice(0, 3)])),
-    duplicatesReceived: (await askSimulator(simulatorUrl, 'summary')).duplicates_received,
+    duplicatesReceived: (await control(simulatorUrl, 'GET', 'summary')).duplicates_received,
   };
 }

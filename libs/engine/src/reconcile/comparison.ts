@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
-import { warsawDayEndMs } from '@ksef-pipeline/invoice/warsaw-time';
+import { nipOf } from '@ksef-pipeline/invoice/nip';
+import { warsawDayEndMs, warsawDayStartMs } from '@ksef-pipeline/invoice/warsaw-time';
 import type { InvoiceMetadata } from '@ksef-pipeline/ksef/downloads';
 import { HOUR_MS } from '@ksef-pipeline/ksef/rate-window';
 import { groupBy, slices } from '@ksef-pipeline/ledger/bulk';
@@ -7,10 +8,9 @@ import { readByKsefNumbers, readBySameBytes } from '@ksef-pipeline/ledger/downlo
 import { readInvoices } from '@ksef-pipeline/ledger/invoices/claims';
 import { isFinal } from '@ksef-pipeline/ledger/invoices/status';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
-import { dayStartMs } from '../sync/calendar.ts';
 import { ledgerSpelling } from '../sync/download-row.ts';
 import type { Reader } from '../sync/reader.ts';
-import { nipOf, type Role } from '../sync/roles.ts';
+import type { Role } from '../sync/roles.ts';
 import { readShare } from '../sync/share.ts';
 import { adopt } from './adopt.ts';
 import type { Expected, Period } from './expected.ts';
@@ -50,7 +50,7 @@ export class Comparison {
     const { from, to } = this.#options;
     const roles = [...this.#expected.roles];
     const untilMs = Math.max(this.#endMs, this.#expected.lastAcceptedAtMs) + STORED_WITHIN_MS;
-    const range = { fromMs: dayStartMs(from), untilMs };
+    const range = { fromMs: warsawDayStartMs(from), untilMs };
     let throughMs = untilMs;
     for (const role of roles) {
       const reachedMs = await scanMetadata(this.#reader, role, range, (listed) => this.#compare(role, listed));

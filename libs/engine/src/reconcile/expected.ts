@@ -1,6 +1,7 @@
+import { nipOf } from '@ksef-pipeline/invoice/nip';
 import { readAcceptedBetween } from '@ksef-pipeline/ledger/downloads/reconciliations';
 import type { Sql } from '@ksef-pipeline/ledger/ledger';
-import { nipOf, type Role } from '../sync/roles.ts';
+import type { Role } from '../sync/roles.ts';
 
 /** Dates in Warsaw, YYYY-MM-DD. Both count. */
 export interface Period {

@@ -1,11 +1,13 @@
+import { nipOf } from '@ksef-pipeline/invoice/nip';
+import { warsawDayStartMs } from '@ksef-pipeline/invoice/warsaw-time';
 import { groupBy } from '@ksef-pipeline/ledger/bulk';
 import { readDownloads } from '@ksef-pipeline/ledger/downloads/rows';
 import type { Original } from '../settle/duplicates.ts';
 import type { Ask } from '../settle/session-reads.ts';
-import { DAY_MS, dayStartMs } from '../sync/calendar.ts';
+import { DAY_MS } from '../sync/calendar.ts';
 import { readExport } from '../sync/export.ts';
 import { type Reader, type ReaderSetup, ReadFailure } from '../sync/reader.ts';
-import { nipOf, type Role } from '../sync/roles.ts';
+import type { Role } from '../sync/roles.ts';
 import { queryFrom } from '../sync/stretch.ts';
 
 /** The longest that KSeF is expected to take from receiving an invoice to storing it, counted from that day's start. */
@@ -47,8 +49,13 @@ export async function findOriginals(
   return found;
 }
 
-async function searchExports(reader: Reader, role: Role, numbers: string[], found: Map<string, Original>) {
-  const wanted = new Map(numbers.map((number) => [number, dayStartMs(dateOf(number) as string)]));
+async function searchExports(
+  reader: Reader,
+  role: Role,
+  numbers: string[],
+  found: Map<string, Original>,
+): Promise<void> {
+  const wanted = new Map(numbers.map((number) => [number, warsawDayStartMs(dateOf(number) as string)]));
   for (let throughMs = 0; wanted.size > 0; ) {
     const daysMs = [...new Set(wanted.values())];
     const fromMs = Math.max(throughMs, Math.min(...daysMs));

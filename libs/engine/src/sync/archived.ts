@@ -1,7 +1,7 @@
+import { warsawDayStartMs } from '@ksef-pipeline/invoice/warsaw-time';
 import { countReceivedBefore, deleteReceivedBefore, readBundleKeys } from '@ksef-pipeline/ledger/downloads/retention';
 import type { Storage } from '../archive/documents.ts';
 import { bundlePrefix, dayOfKey, inspectBundle } from './bundle.ts';
-import { dayStartMs } from './calendar.ts';
 import { recordRows } from './store.ts';
 
 /**
@@ -14,7 +14,7 @@ export async function purgeDownloads(
 ): Promise<{ invoices: number; keys: string[] }> {
   const keys: string[] = [];
   for await (const { key } of archive.list(bundlePrefix(context), signal)) if (dayOfKey(key) < before) keys.push(key);
-  const old = { context, beforeMs: dayStartMs(before) };
+  const old = { context, beforeMs: warsawDayStartMs(before) };
   const invoices = await countReceivedBefore(ledger, old);
   if (!dryRun && invoices > 0) await deleteReceivedBefore(ledger, old);
   return { invoices, keys };

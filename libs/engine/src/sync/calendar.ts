@@ -5,10 +5,6 @@ export const DAY_MS = 24 * HOUR_MS;
 /** The Ministry's floor for each role of a context. */
 export const SYNC_EVERY_MIN_MS = 900_000;
 
-export function dayStartMs(date: string): number {
-  return warsawDayEndMs(addDays(date, -1));
-}
-
 /** The night under way, or else the next one: 20:00 to 06:00 in Warsaw, when KSeF allows more downloads. */
 export function nightAt(nowMs: number): { startMs: number; endMs: number } {
   const today = warsawDate(nowMs);

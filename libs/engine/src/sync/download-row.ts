@@ -32,7 +32,11 @@ export interface Download {
 }
 
 /** Metadata says `FA (3)` and `KorZal` where an invoice, and so the ledger, says `FA(3)` and `KOR_ZAL`. */
-export function ledgerSpelling({ form, invoiceType, invoiceNumber }: InvoiceMetadata) {
+export function ledgerSpelling({
+  form,
+  invoiceType,
+  invoiceNumber,
+}: InvoiceMetadata): Pick<DownloadRow, 'form' | 'kind' | 'invoice_number'> {
   return {
     form: form.replaceAll(' ', ''),
     kind: invoiceType.replace(/(?<=[a-z])(?=[A-Z])/g, '_').toUpperCase(),

@@ -12,8 +12,3 @@ export function roleBit(role: Role): number {
 export function rolesIn(bits: number): Role[] {
   return ROLES.filter((role) => bits & roleBit(role));
 }
-
-/** The NIP that begins a context or a KSeF number. */
-export function nipOf(contextOrKsefNumber: string): string {
-  return contextOrKsefNumber.slice(0, 10);
-}

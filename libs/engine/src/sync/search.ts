@@ -1,11 +1,10 @@
 import type { Store } from '@ksef-pipeline/archive/store';
-import { warsawDayEndMs } from '@ksef-pipeline/invoice/warsaw-time';
+import { warsawDayEndMs, warsawDayStartMs } from '@ksef-pipeline/invoice/warsaw-time';
 import { readDownloads } from '@ksef-pipeline/ledger/downloads/rows';
 import { type DownloadFilter, findDownloads } from '@ksef-pipeline/ledger/downloads/search';
 import type { Sql } from '@ksef-pipeline/ledger/ledger';
 import { z } from 'zod';
 import { xmlReader } from './bundle.ts';
-import { dayStartMs } from './calendar.ts';
 import { type Download, renderDownload } from './download-row.ts';
 import { ROLES, roleBit } from './roles.ts';
 
@@ -75,13 +74,17 @@ function filterOf(query: DownloadQuery, allowed: string[] | undefined): Download
     party,
     issuedFrom: query.issued_from,
     issuedTo: query.issued_to,
-    receivedFromMs: received_from === undefined ? undefined : dayStartMs(received_from),
+    receivedFromMs: received_from === undefined ? undefined : warsawDayStartMs(received_from),
     receivedBeforeMs: received_to === undefined ? undefined : warsawDayEndMs(received_to),
   };
 }
 
 /** The invoice, and the way to its XML, which is undefined while it is owed. */
-export async function findDownload(from: Sql, ksefNumber: string, allowed?: string[]) {
+export async function findDownload(
+  from: Sql,
+  ksefNumber: string,
+  allowed?: string[],
+): Promise<{ download: Download; readXml(archive: Store): Promise<Buffer | undefined> } | undefined> {
   const rows = (await readDownloads(from, [ksefNumber])).filter((row) => allowed?.includes(row.context) ?? true);
   const row = rows.find(({ bundle }) => bundle !== null) ?? rows[0];
   return row && { download: renderDownload(row), readXml: (archive: Store) => xmlReader(archive)(row) };

@@ -14,6 +14,8 @@ export interface Stretch {
 interface Result {
   invoices: InvoiceMetadata[];
   isTruncated: boolean;
+  /** Where KSeF says that a truncated export goes on. */
+  lastMs?: number | null;
   highWaterMs: number | null;
 }
 
@@ -29,7 +31,7 @@ export function queryFrom(role: Role, fromMs: number, nowMs: number, untilMs = N
 
 export function stretchOf({ fromMs, toMs }: InvoiceQuery, result: Result): Stretch {
   const invoices = result.invoices.toSorted((a, b) => a.storedAtMs - b.storedAtMs);
-  const lastMs = invoices.at(-1)?.storedAtMs ?? fromMs;
+  const lastMs = result.lastMs ?? invoices.at(-1)?.storedAtMs ?? fromMs;
   if (result.isTruncated) return { invoices, throughMs: lastMs, next: 'rest' };
   const throughMs = Math.max(fromMs, Math.min(result.highWaterMs ?? toMs ?? lastMs, toMs ?? Number.POSITIVE_INFINITY));
   return { invoices, throughMs, next: throughMs === toMs ? 'range' : 'none' };

@@ -1,10 +1,10 @@
 import type { Store } from '@ksef-pipeline/archive/store';
+import { warsawDayStartMs } from '@ksef-pipeline/invoice/warsaw-time';
 import { noteRun, readCheckpoint, readCheckpoints, startCheckpoint } from '@ksef-pipeline/ledger/downloads/checkpoints';
 import { countOwed } from '@ksef-pipeline/ledger/downloads/rows';
 import type { Ledger, Sql } from '@ksef-pipeline/ledger/ledger';
 import type { CheckpointRow } from '@ksef-pipeline/ledger/migrations/005-downloads';
 import type { Engine } from '../engine.ts';
-import { dayStartMs } from './calendar.ts';
 import { openReader, type ReaderOptions, ReadFailure } from './reader.ts';
 import type { Role } from './roles.ts';
 import { collectOwed } from './singles.ts';
@@ -40,7 +40,7 @@ const FIRST_DAY = '2026-02-01';
 
 export function openFeed(ledger: Ledger, feed: Feed, from: string | undefined): Promise<CheckpointRow> {
   return ledger.write(async (tx) => {
-    const sinceMs = dayStartMs(from ?? FIRST_DAY);
+    const sinceMs = warsawDayStartMs(from ?? FIRST_DAY);
     const known = await readCheckpoint(tx, feed);
     if (known && (from === undefined || known.since_ms <= sinceMs)) return known;
     await startCheckpoint(tx, feed, Math.min(sinceMs, tx.nowMs));
@@ -79,6 +79,8 @@ export async function syncFeed(engine: Engine, feed: Feed, options: SyncOptions)
 }
 
 /** How far each feed has come, and how many invoices of each context still lack their XML. */
-export async function readSyncState(from: Sql) {
+export async function readSyncState(
+  from: Sql,
+): Promise<{ feeds: CheckpointRow[]; owed: { context: string; count: number }[] }> {
   return { feeds: await readCheckpoints(from), owed: await countOwed(from) };
 }

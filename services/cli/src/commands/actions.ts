@@ -2,7 +2,7 @@ import { listActions, type RecordedAction } from '@ksef-pipeline/engine/operate/
 import type { PageRequest } from '@ksef-pipeline/engine/operate/filter';
 import type { Command } from 'commander';
 import { type Columns, fields, type ListOptions, listOptions, printListing } from '../operate/listing.ts';
-import { withReader } from '../operate/options.ts';
+import { withReader } from '../operate/with-reader.ts';
 
 const COLUMNS: Columns<RecordedAction> = {
   ...fields<RecordedAction>('at', 'who', 'action'),

@@ -5,11 +5,12 @@ import { pruneLedger } from '@ksef-pipeline/engine/archive/prune';
 import { restoreLedger } from '@ksef-pipeline/engine/archive/restore';
 import { verifyArchive } from '@ksef-pipeline/engine/archive/verify';
 import type { Command } from 'commander';
-import { type CommonOptions, commonOptions, withReader } from '../operate/options.ts';
+import { withReader } from '../operate/with-reader.ts';
+import { type CommonOptions, commonOptions } from '../options/common.ts';
+import { calendarDay, contextId } from '../options/values.ts';
 import { type Progress, withProgress } from '../report/progress.ts';
 import { count, counted } from '../report/text.ts';
 import type { Runtime } from '../runtime.ts';
-import { dateOption, sellerOption } from '../storage/options.ts';
 import { megabytes, report } from '../storage/report.ts';
 
 type VerifyOptions = CommonOptions & { seller?: string; from?: string; to?: string };
@@ -18,9 +19,9 @@ type WriteOptions = CommonOptions & { adopt?: boolean };
 export function define(command: Command): void {
   commonOptions(command.command('verify'))
     .description('Check every hash in the archive, and that no file is missing')
-    .option('--seller <nip>', 'only this context', sellerOption)
-    .option('--from <date>', 'only files of this date or later', dateOption)
-    .option('--to <date>', 'only files of this date or earlier', dateOption)
+    .option('--seller <nip>', 'only this context', contextId)
+    .option('--from <date>', 'only files of this date or later', calendarDay)
+    .option('--to <date>', 'only files of this date or earlier', calendarDay)
     .action((options: VerifyOptions) => withReader(options, (runtime) => verify(runtime, options)));
   commonOptions(command.command('restore'))
     .description('Rebuild an empty ledger from the archive, so that nothing in it is sent again')

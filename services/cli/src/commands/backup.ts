@@ -4,7 +4,7 @@ import { backUpSqlite } from '@ksef-pipeline/ledger/sqlite/maintenance';
 import type { Command } from 'commander';
 import { CommandError, messageOf } from '../failure.ts';
 import { embeddedLedgerPath } from '../open-ledger.ts';
-import { type CommonOptions, commonOptions } from '../operate/options.ts';
+import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { counted } from '../report/text.ts';
 import { loadSettings } from '../settings/load.ts';
 import { megabytes, report } from '../storage/report.ts';

@@ -7,10 +7,11 @@ import {
 } from '@ksef-pipeline/engine/operate/batches';
 import type { PageRequest } from '@ksef-pipeline/engine/operate/filter';
 import { type Command, Option } from 'commander';
-import { EXIT_INPUT_FAILED } from '../failure.ts';
+import { reportInputFailure } from '../failure.ts';
 import { countsText } from '../operate/action-text.ts';
 import { type Columns, factsText, fields, type ListOptions, listOptions, printListing } from '../operate/listing.ts';
-import { type CommonOptions, commonOptions, withReader } from '../operate/options.ts';
+import { withReader } from '../operate/with-reader.ts';
+import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { print, printJson } from '../report/output.ts';
 import { printable, table } from '../report/text.ts';
 
@@ -61,8 +62,7 @@ function list(options: ListOptions & { seller?: string; state?: string }): Promi
 async function show(key: string, options: CommonOptions): Promise<void> {
   const batch = await withReader(options, ({ engine }) => readBatch(engine.core, key));
   if (batch) return options.json ? printJson(batch) : print(batchText(batch));
-  process.stderr.write(`No batch has the id or session reference ${printable(key)}.\n`);
-  process.exitCode = EXIT_INPUT_FAILED;
+  reportInputFailure(`No batch has the id or session reference ${printable(key)}.`);
 }
 
 function batchText(batch: BatchDetail): string {

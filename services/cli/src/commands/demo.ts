@@ -1,13 +1,13 @@
 import { hash } from 'node:crypto';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { type Audit, audit, isClean } from '../demo/audit.ts';
 import { DEMO_COUNT_MIN, DEMO_NIP, demoChunks, demoInvoice, REJECTED_NUMBER } from '../demo/invoices.ts';
 import { withDemoStage } from '../demo/stage.ts';
 import { EXIT_INPUT_FAILED } from '../failure.ts';
+import { within } from '../options/values.ts';
 import { verdictLines } from '../report/input-report.ts';
 import { print, printJson } from '../report/output.ts';
 import { count, duration, paint, table } from '../report/text.ts';
-import { integer } from '../settings/values.ts';
 import { stopSignal } from '../stop-signal.ts';
 import { type InputOutcome, submitFiles } from '../submit/submit-files.ts';
 
@@ -31,14 +31,6 @@ export function define(command: Command): void {
     .action(async (options: Options) =>
       options.serve ? (await import('../demo/serving.ts')).serveDemo(options) : runDemo(options),
     );
-}
-
-function within(least: number, most: number): (text: string) => number {
-  return (text) => {
-    const { data } = integer(least, most).safeParse(text);
-    if (data === undefined) throw new InvalidArgumentError(`Give a number from ${least} to ${most}.`);
-    return data;
-  };
 }
 
 async function runDemo(options: Options): Promise<void> {

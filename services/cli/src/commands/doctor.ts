@@ -4,7 +4,7 @@ import { checkSellers } from '../doctor/check-sellers.ts';
 import { checkArchiveStore, checkLedger } from '../doctor/check-storage.ts';
 import { attempt, type Finding, failure, ok } from '../doctor/finding.ts';
 import { EXIT_CANNOT_WORK, EXIT_INPUT_FAILED, messageOf } from '../failure.ts';
-import { type CommonOptions, commonOptions } from '../operate/options.ts';
+import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { print, printJson } from '../report/output.ts';
 import { counted, paint, printable } from '../report/text.ts';
 import { type Runtime, withRuntime } from '../runtime.ts';

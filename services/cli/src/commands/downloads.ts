@@ -11,14 +11,15 @@ import {
 } from '@ksef-pipeline/engine/sync/search';
 import { type Command, Option } from 'commander';
 import { contextOption } from '../downloads/reading.ts';
-import { CommandError, EXIT_INPUT_FAILED } from '../failure.ts';
+import { CommandError, reportInputFailure } from '../failure.ts';
+import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { print, printJson } from '../report/output.ts';
 import { counted, printable, table } from '../report/text.ts';
 import { type Runtime, withRuntime } from '../runtime.ts';
 import { fileKey } from '../settings/declare.ts';
-import { type ConfigOption, configOption, loadSettings } from '../settings/load.ts';
+import { loadSettings } from '../settings/load.ts';
 
-type Options = ConfigOption & { json?: boolean; xml?: boolean };
+type Options = CommonOptions & { xml?: boolean };
 
 export function define(command: Command): void {
   withFilters(command.command('list').description('Search the downloaded invoices, the latest download first'))
@@ -33,7 +34,7 @@ export function define(command: Command): void {
   withFilters(command.command('save <folder>').description('Write their XML to a folder, as KSEF_NUMBER.xml')).action(
     save,
   );
-  for (const each of command.commands) each.option('--json', 'print one JSON object').addOption(configOption());
+  for (const each of command.commands) commonOptions(each);
 }
 
 function withFilters(command: Command): Command {
@@ -78,10 +79,10 @@ function listRow(one: Download): string[] {
 function show(ksefNumber: string, options: Options): Promise<void> {
   return reading(options, async ({ ledger, archive }) => {
     const found = await findDownload(ledger, ksefNumber);
-    if (!found) return fail(`${printable(ksefNumber)} has not been downloaded. Run sync.`);
+    if (!found) return reportInputFailure(`${printable(ksefNumber)} has not been downloaded. Run sync.`);
     if (options.xml) {
       const xml = await found.readXml(archive);
-      return xml ? print(xml.toString()) : fail('KSeF has not given its XML yet. Run sync.');
+      return xml ? print(xml.toString()) : reportInputFailure('KSeF has not given its XML yet. Run sync.');
     }
     const fields = Object.entries(found.download).map(([name, value]) => [name, printable(String(value ?? ''))]);
     return options.json ? printJson(found.download) : print(table(fields));
@@ -99,10 +100,6 @@ async function save(folder: string, options: Options): Promise<void> {
     }
   });
   await (options.json ? printJson(counts) : print(`${counted(counts.saved, 'invoice')} saved.\n`));
-  if (counts.without_xml > 0) fail(`KSeF has not yet given the XML of ${counted(counts.without_xml, 'invoice')}.`);
-}
-
-function fail(message: string): void {
-  process.stderr.write(`${message}\n`);
-  process.exitCode = EXIT_INPUT_FAILED;
+  if (counts.without_xml > 0)
+    reportInputFailure(`KSeF has not yet given the XML of ${counted(counts.without_xml, 'invoice')}.`);
 }

@@ -4,19 +4,15 @@ import { readInvoiceDetail } from '@ksef-pipeline/engine/operate/detail';
 import type { PageRequest } from '@ksef-pipeline/engine/operate/filter';
 import { searchInvoices } from '@ksef-pipeline/engine/operate/search';
 import { type Command, Option } from 'commander';
-import { CommandError, EXIT_INPUT_FAILED } from '../failure.ts';
+import { CommandError, EXIT_INPUT_FAILED, reportInputFailure } from '../failure.ts';
 import { actionText } from '../operate/action-text.ts';
 import { type ExportRequest, FolderExport } from '../operate/export-folder.ts';
 import { INVOICE_CSV, INVOICE_TABLE, invoiceText } from '../operate/invoice-columns.ts';
 import { type ListOptions, listOptions, printListing } from '../operate/listing.ts';
-import {
-  type CommonOptions,
-  commonOptions,
-  filterOf,
-  filterOptions,
-  operatorName,
-  withReader,
-} from '../operate/options.ts';
+import { operatorName } from '../operate/operator-name.ts';
+import { withReader } from '../operate/with-reader.ts';
+import { type CommonOptions, commonOptions } from '../options/common.ts';
+import { filterOf, filterOptions } from '../options/filter.ts';
 import { print, printJson } from '../report/output.ts';
 import { withProgress } from '../report/progress.ts';
 import { counted, printable } from '../report/text.ts';
@@ -69,8 +65,7 @@ function show(key: string, options: CommonOptions & { xml?: boolean }): Promise<
     const { core } = runtime.engine;
     const { invoices, next } = await searchInvoices(core, filterOf([], { q: key }), { limit: SHOWN_MAX });
     if (invoices.length === 0) {
-      process.stderr.write(`No invoice has the id, client_ref or number ${printable(key)}.\n`);
-      process.exitCode = EXIT_INPUT_FAILED;
+      reportInputFailure(`No invoice has the id, client_ref or number ${printable(key)}.`);
     } else if (options.xml) return printXml(runtime, invoices);
     for (const [index, { id }] of invoices.entries()) {
       const detail = await readInvoiceDetail(core, id);

@@ -5,20 +5,20 @@ import type { Ledger } from '@ksef-pipeline/ledger/ledger';
 import type { Command } from 'commander';
 import { CommandError } from '../failure.ts';
 import { openLedger } from '../open-ledger.ts';
+import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { print, printJson } from '../report/output.ts';
 import { table } from '../report/text.ts';
 import { accountNamed } from '../settings/accounts.ts';
-import { type ConfigOption, configOption, loadSettings } from '../settings/load.ts';
+import { loadSettings } from '../settings/load.ts';
 import type { Settings } from '../settings/schema.ts';
 
-type Options = ConfigOption & { json?: boolean };
-type CreateOptions = Options & { account: string; scopes: string; test?: boolean };
+type CreateOptions = CommonOptions & { account: string; scopes: string; test?: boolean };
 
 const NAME_PATTERN = /^\P{Cc}{1,100}$/u;
 
 export function define(command: Command): void {
   const subcommand = (usage: string, about: string): Command =>
-    command.command(usage).description(about).option('--json', 'print JSON').addOption(configOption());
+    commonOptions(command.command(usage).description(about), 'print JSON');
   subcommand('create <name>', 'Make a key, and show it this once')
     .option('--account <name>', 'the account that it acts for', DEFAULT_ACCOUNT)
     .option('--scopes <list>', `any of ${SCOPES.join(', ')}, with commas between`, 'submit,read')
@@ -53,7 +53,7 @@ function scopesOf({ scopes, test }: CreateOptions): Scope[] {
   return known;
 }
 
-async function list(options: Options): Promise<void> {
+async function list(options: CommonOptions): Promise<void> {
   const keys = await withLedger(await loadSettings(options), listKeys);
   if (options.json) return printJson({ keys });
   if (keys.length === 0) return print('There are no keys. Make one with `keys create NAME`.\n');
@@ -63,7 +63,7 @@ async function list(options: Options): Promise<void> {
   return print(table([['id', 'name', 'account', 'scopes', 'mode', 'created', 'revoked'], ...rows]));
 }
 
-async function revoke(idOrName: string, options: Options): Promise<void> {
+async function revoke(idOrName: string, options: CommonOptions): Promise<void> {
   const revoked = await withLedger(await loadSettings(options), async (ledger) => {
     const key = theKey(await listKeys(ledger), idOrName);
     return key.revoked_at === null ? revokeKey(ledger, key) : key;

@@ -4,20 +4,19 @@ import { moveLedger } from '@ksef-pipeline/ledger/postgres/move';
 import type { Command } from 'commander';
 import { CommandError } from '../failure.ts';
 import { embeddedLedgerPath, ledgerPlace, openDatabase, openEmbedded } from '../open-ledger.ts';
+import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { print, printJson } from '../report/output.ts';
 import type { Secret } from '../settings/declare.ts';
-import { type ConfigOption, configOption, loadSettings } from '../settings/load.ts';
+import { loadSettings } from '../settings/load.ts';
 import type { Settings } from '../settings/schema.ts';
 
 export function define(command: Command): void {
-  command
+  commonOptions(command, 'print the result as JSON')
     .description(
       'Copy the ledger in KSEF_DATA_DIR into the empty database at DATABASE_URL, check every row, and retire the ' +
         'old ledger so that it can never send again. Stop the service first. Safe to repeat if it is cut short.',
     )
-    .addOption(configOption())
-    .option('--json', 'print the result as JSON')
-    .action(async (options: ConfigOption & { json?: boolean }) => {
+    .action(async (options: CommonOptions) => {
       const settings = await loadSettings(options);
       const [from, to] = [embeddedLedgerPath(settings), await ledgerPlace(settings)];
       if (!settings.database.url) throw new CommandError('DATABASE_URL is required: it names the database to move to');

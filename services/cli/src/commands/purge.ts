@@ -1,16 +1,17 @@
 import { type Purged, purge } from '@ksef-pipeline/engine/archive/purge';
 import { recordAction } from '@ksef-pipeline/engine/operate/action-log';
-import { dayStartMs } from '@ksef-pipeline/engine/sync/calendar';
-import { addDays, warsawDate } from '@ksef-pipeline/invoice/warsaw-time';
+import { addDays, warsawDate, warsawDayStartMs } from '@ksef-pipeline/invoice/warsaw-time';
 import { compactSqlite } from '@ksef-pipeline/ledger/sqlite/maintenance';
 import type { Command } from 'commander';
 import { CommandError, messageOf } from '../failure.ts';
 import { embeddedLedgerPath } from '../open-ledger.ts';
-import { type CommonOptions, commonOptions, operatorName, withReader } from '../operate/options.ts';
+import { operatorName } from '../operate/operator-name.ts';
+import { withReader } from '../operate/with-reader.ts';
+import { type CommonOptions, commonOptions } from '../options/common.ts';
+import { calendarDay, contextId } from '../options/values.ts';
 import { counted } from '../report/text.ts';
 import type { Runtime } from '../runtime.ts';
 import type { Settings } from '../settings/schema.ts';
-import { dateOption, sellerOption } from '../storage/options.ts';
 import { report } from '../storage/report.ts';
 
 interface Options extends CommonOptions {
@@ -22,8 +23,8 @@ interface Options extends CommonOptions {
 
 export function define(command: Command): void {
   commonOptions(command)
-    .requiredOption('--before <date>', 'what ended before this date in Warsaw; it cannot be brought back', dateOption)
-    .option('--seller <nip>', 'only this context', sellerOption)
+    .requiredOption('--before <date>', 'what ended before this date in Warsaw; it cannot be brought back', calendarDay)
+    .option('--seller <nip>', 'only this context', contextId)
     .option('--dry-run', 'count what would be removed, and change nothing')
     .option('--no-compact', "do not rewrite the embedded ledger's file, which pauses other processes")
     .action(async (options: Options) => {
@@ -44,7 +45,11 @@ async function run(
   const { before, seller, dryRun = false } = options;
   const tomorrow = addDays(warsawDate(clock.nowMs()), 1);
   if (before > tomorrow) throw new CommandError(`${before} is yet to come. To purge everything, give ${tomorrow}.`);
-  const purged = await purge({ ledger, archive }, { before, beforeMs: dayStartMs(before), context: seller }, dryRun);
+  const purged = await purge(
+    { ledger, archive },
+    { before, beforeMs: warsawDayStartMs(before), context: seller },
+    dryRun,
+  );
   const { files_left, ...counts } = purged;
   if (!dryRun) await ledger.write((tx) => recordAction(tx, operatorName(), 'purge', { before, seller }, counts));
   return { purged, settings };

@@ -11,18 +11,18 @@ import { readOfflineCertificate } from '../credentials.ts';
 import { CommandError, EXIT_INPUT_FAILED } from '../failure.ts';
 import { headersOf } from '../inputs/arguments.ts';
 import { isInput, readInvoice } from '../inputs/read-files.ts';
+import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { print, printJson } from '../report/output.ts';
 import { printable, table } from '../report/text.ts';
-import { type ConfigOption, configOption, loadSettings } from '../settings/load.ts';
+import { loadSettings } from '../settings/load.ts';
 import type { Settings } from '../settings/schema.ts';
 import { openTasks } from '../tasks.ts';
 
-interface Options extends ConfigOption {
+interface Options extends CommonOptions {
   offline?: boolean;
   context?: string;
   ksefNumber?: string;
   out?: string;
-  json?: boolean;
 }
 
 export function define(command: Command): void {
@@ -31,10 +31,8 @@ export function define(command: Command): void {
     .option('--offline', 'it was issued in an offline mode: add code II, signed with the offline certificate')
     .option('--context <nip>', "whose offline certificate signs; by default the issuer's")
     .option('--ksef-number <number>', 'the label under code I, in place of OFFLINE')
-    .option('--out <folder>', 'write each code there as SVG and PNG')
-    .option('--json', 'print one JSON object')
-    .addOption(configOption())
-    .action(makeCodes);
+    .option('--out <folder>', 'write each code there as SVG and PNG');
+  commonOptions(command).action(makeCodes);
 }
 
 async function makeCodes(path: string, options: Options): Promise<void> {

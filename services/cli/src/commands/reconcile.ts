@@ -9,17 +9,18 @@ import {
 } from '@ksef-pipeline/engine/reconcile/report';
 import { addDays, warsawDate } from '@ksef-pipeline/invoice/warsaw-time';
 import type { Command } from 'commander';
-import { contextOption, contextsToRead, dateOption, whileReading } from '../downloads/reading.ts';
+import { contextOption, contextsToRead, whileReading } from '../downloads/reading.ts';
 import { CommandError, EXIT_INPUT_FAILED } from '../failure.ts';
+import { type CommonOptions, commonOptions } from '../options/common.ts';
+import { ksefDay } from '../options/values.ts';
 import { print } from '../report/output.ts';
 import { count, counted, printable } from '../report/text.ts';
 import { withRuntime } from '../runtime.ts';
-import { type ConfigOption, configOption, loadSettings } from '../settings/load.ts';
+import { loadSettings } from '../settings/load.ts';
 
-interface Options extends ConfigOption, Partial<Period> {
+interface Options extends CommonOptions, Partial<Period> {
   context?: string;
   adopt?: boolean;
-  json?: boolean;
 }
 
 /** Prints the differences as they are found, however many there are. */
@@ -30,13 +31,11 @@ interface Printer {
 
 export function define(command: Command): void {
   command
-    .addOption(dateOption('--from <date>', 'the first day, in Warsaw (default: the last KSEF_RECONCILE_DAYS days)'))
-    .addOption(dateOption('--to <date>', 'the last day (default: today)'))
+    .option('--from <date>', 'the first day, in Warsaw (default: the last KSEF_RECONCILE_DAYS days)', ksefDay)
+    .option('--to <date>', 'the last day (default: today)', ksefDay)
     .addOption(contextOption())
-    .option('--adopt', 'record what other software sent as accepted, so that it counts as a duplicate here')
-    .option('--json', 'print one JSON object')
-    .addOption(configOption())
-    .action(run);
+    .option('--adopt', 'record what other software sent as accepted, so that it counts as a duplicate here');
+  commonOptions(command).action(run);
 }
 
 async function run(options: Options): Promise<void> {

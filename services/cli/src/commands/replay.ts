@@ -9,20 +9,15 @@ import { type Command, Option } from 'commander';
 import { EXIT_INPUT_FAILED } from '../failure.ts';
 import { actionText, countsText, DRY_RUN_NOTE } from '../operate/action-text.ts';
 import { followReplayed } from '../operate/follow-replayed.ts';
-import {
-  type CommonOptions,
-  commonOptions,
-  filterOf,
-  filterOptions,
-  operatorName,
-  wholeNumber,
-} from '../operate/options.ts';
+import { operatorName } from '../operate/operator-name.ts';
 import { type SourceOptions, sourceOf } from '../operate/replay-sources.ts';
+import { type CommonOptions, commonOptions } from '../options/common.ts';
+import { filterOf, filterOptions } from '../options/filter.ts';
+import { timeoutMs, wholeNumber } from '../options/values.ts';
 import { print, printJson } from '../report/output.ts';
 import { withRuntime } from '../runtime.ts';
 import { loadSettings } from '../settings/load.ts';
 import { stopSignal } from '../stop-signal.ts';
-import { timeoutMs } from '../timeout-option.ts';
 
 interface Options extends CommonOptions, SourceOptions {
   release?: boolean;

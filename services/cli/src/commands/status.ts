@@ -6,7 +6,7 @@ import { type Command, Option } from 'commander';
 import { hasCredentials, readCredentials, readOfflineCertificate } from '../credentials.ts';
 import { EXIT_INPUT_FAILED, messageOf } from '../failure.ts';
 import { ledgerPlace, openLedger } from '../open-ledger.ts';
-import { type CommonOptions, commonOptions } from '../operate/options.ts';
+import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { print, printJson } from '../report/output.ts';
 import { statusText } from '../report/status-text.ts';
 import { loadSettings } from '../settings/load.ts';

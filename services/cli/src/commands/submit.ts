@@ -7,6 +7,7 @@ import { headersOf, type InputOptions, takeInputs } from '../inputs/arguments.ts
 import { isSmallJob, readChunks } from '../inputs/chunks.ts';
 import { findFiles } from '../inputs/find-files.ts';
 import { ledgerPlace } from '../open-ledger.ts';
+import { timeoutMs } from '../options/values.ts';
 import { InputReport } from '../report/input-report.ts';
 import { printable } from '../report/text.ts';
 import { type Runtime, withRuntime } from '../runtime.ts';
@@ -15,7 +16,6 @@ import type { Settings } from '../settings/schema.ts';
 import { stopSignal } from '../stop-signal.ts';
 import { inspectFiles } from '../submit/inspect-files.ts';
 import { HURRIED_DRAIN_MS, submitFiles } from '../submit/submit-files.ts';
-import { timeoutMs } from '../timeout-option.ts';
 
 interface Options extends InputOptions, ConfigOption {
   dryRun?: boolean;

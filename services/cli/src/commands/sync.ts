@@ -2,19 +2,20 @@ import { ROLES, type Role } from '@ksef-pipeline/engine/sync/roles';
 import { readSyncState, type SyncResult, syncFeed } from '@ksef-pipeline/engine/sync/sync';
 import { type Command, Option } from 'commander';
 import pLimit from 'p-limit';
-import { contextOption, contextsToRead, dateOption, whileReading } from '../downloads/reading.ts';
+import { contextOption, contextsToRead, whileReading } from '../downloads/reading.ts';
 import { CommandError, EXIT_INPUT_FAILED } from '../failure.ts';
+import { type CommonOptions, commonOptions } from '../options/common.ts';
+import { ksefDay } from '../options/values.ts';
 import { print, printJson } from '../report/output.ts';
 import { withProgress } from '../report/progress.ts';
 import { count, counted, printable, table } from '../report/text.ts';
 import { type Runtime, withRuntime } from '../runtime.ts';
-import { type ConfigOption, configOption, loadSettings } from '../settings/load.ts';
+import { loadSettings } from '../settings/load.ts';
 
-interface Options extends ConfigOption {
+interface Options extends CommonOptions {
   context?: string;
   role?: Role[];
   from?: string;
-  json?: boolean;
 }
 
 interface Report {
@@ -29,18 +30,16 @@ export function define(command: Command): void {
   command
     .addOption(contextOption())
     .addOption(new Option('--role <roles...>', 'only these roles (default: KSEF_SYNC_ROLES)').choices(ROLES))
-    .addOption(dateOption('--from <date>', 'the first day to download (default: KSEF_SYNC_FROM)'))
-    .option('--json', 'print one JSON object')
-    .addOption(configOption())
-    .action(async (options: Options) => {
-      const settings = await loadSettings(options);
-      const report = await withRuntime(settings, { role: 'reader', small: true }, (runtime) => sync(runtime, options));
-      await (options.json ? printJson(report) : print(reportText(report)));
-      const failures = report.feeds.filter((feed) => feed.error !== null);
-      const causes = failures.map(({ context, role, error }) => printable(`${context} as ${role}: ${error}`));
-      if (causes.length > 0) throw new CommandError(`not everything was downloaded.\n  ${causes.join('\n  ')}`);
-      if (report.without_xml > 0) process.exitCode = EXIT_INPUT_FAILED;
-    });
+    .option('--from <date>', 'the first day to download (default: KSEF_SYNC_FROM)', ksefDay);
+  commonOptions(command).action(async (options: Options) => {
+    const settings = await loadSettings(options);
+    const report = await withRuntime(settings, { role: 'reader', small: true }, (runtime) => sync(runtime, options));
+    await (options.json ? printJson(report) : print(reportText(report)));
+    const failures = report.feeds.filter((feed) => feed.error !== null);
+    const causes = failures.map(({ context, role, error }) => printable(`${context} as ${role}: ${error}`));
+    if (causes.length > 0) throw new CommandError(`not everything was downloaded.\n  ${causes.join('\n  ')}`);
+    if (report.without_xml > 0) process.exitCode = EXIT_INPUT_FAILED;
+  });
 }
 
 async function sync({ engine, ledger, settings, archive }: Runtime, options: Options): Promise<Report> {

@@ -1,8 +1,17 @@
 import type { Simulator } from '@ksef-pipeline/simulator/simulator';
 import type { InputOutcome } from '../submit/submit-files.ts';
 
+export interface Audit {
+  held_by_ksef: number;
+  unfinished: number;
+  wrong_numbers: number;
+  sent_twice: number;
+  rate_limited: number;
+  replies_lost: number;
+}
+
 /** Compares our outcomes with the simulator's own record. */
-export function audit(outcomes: InputOutcome[], simulator: Simulator) {
+export function audit(outcomes: InputOutcome[], simulator: Simulator): Audit {
   const theirs = new Map(simulator.accepted().map(({ hash, ksefNumber }) => [hash, ksefNumber]));
   const ours = new Map(
     outcomes.filter(({ status }) => status === 'accepted').map((one) => [one.hash, one.ksef_number]),
@@ -19,8 +28,6 @@ export function audit(outcomes: InputOutcome[], simulator: Simulator) {
     replies_lost: simulator.faultsFired('close_reply_lost'),
   };
 }
-
-export type Audit = ReturnType<typeof audit>;
 
 export function isClean({ unfinished, wrong_numbers, sent_twice, rate_limited }: Audit): boolean {
   return unfinished + wrong_numbers + sent_twice + rate_limited === 0;

@@ -1,25 +1,13 @@
 import type { Engine } from '@ksef-pipeline/engine/engine';
 import type { ReaderOptions } from '@ksef-pipeline/engine/sync/reader';
-import { normalizeContext } from '@ksef-pipeline/invoice/context-id';
-import { InvalidArgumentError, Option } from 'commander';
-import { z } from 'zod';
+import { Option } from 'commander';
 import { CommandError } from '../failure.ts';
+import { contextId } from '../options/values.ts';
 import { duration } from '../report/text.ts';
 import { stopSignal } from '../stop-signal.ts';
 
-export function dateOption(flags: string, about: string): Option {
-  return new Option(flags, about).argParser((text) => {
-    if (z.iso.date().safeParse(text).success && text >= '2020') return text;
-    throw new InvalidArgumentError('It must be a date such as 2027-01-31, in 2020 or later.');
-  });
-}
-
 export function contextOption(): Option {
-  return new Option('--context <nip>', 'only this seller of the settings').argParser((text) => {
-    const context = normalizeContext(text);
-    if (context) return context.value;
-    throw new InvalidArgumentError('It must be a NIP with a right checksum, or another context.');
-  });
+  return new Option('--context <nip>', 'only this seller of the settings').argParser(contextId);
 }
 
 export function contextsToRead(engine: Engine, only: string | undefined): string[] {

@@ -1,9 +1,10 @@
 import { PAGE_SIZE_MAX, type PageRequest } from '@ksef-pipeline/engine/operate/filter';
 import { type Command, Option } from 'commander';
+import { type CommonOptions, commonOptions } from '../options/common.ts';
+import { wholeNumber } from '../options/values.ts';
 import { CSV_BOM, type CsvCell, csvLine } from '../report/csv.ts';
 import { print } from '../report/output.ts';
 import { printable, table } from '../report/text.ts';
-import { type CommonOptions, commonOptions, wholeNumber } from './options.ts';
 
 export interface ListOptions extends CommonOptions {
   csv?: boolean;

@@ -1,9 +1,11 @@
 import { actOnSellers, type SellerAction, type SellerReport } from '@ksef-pipeline/engine/operate/sellers';
 import type { Command } from 'commander';
+import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { print, printJson } from '../report/output.ts';
 import { counted } from '../report/text.ts';
 import { DRY_RUN_NOTE } from './action-text.ts';
-import { type CommonOptions, commonOptions, operatorName, withReader } from './options.ts';
+import { operatorName } from './operator-name.ts';
+import { withReader } from './with-reader.ts';
 
 export interface SellerOptions extends CommonOptions {
   dryRun?: boolean;

@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { z } from 'zod';
 import { accountName } from './accounts.ts';
 import { pathSetting, secretSetting, section, setting } from './declare.ts';
-import { durationMs, integer, sizeBytes, textList } from './values.ts';
+import { durationMs, exactHttpUrl, integer, sizeBytes, textList } from './values.ts';
 
 function isRange(text: string): boolean {
   const [, address = '', prefix = '1'] = /^([^/]+)(?:\/([1-9]\d*))?$/.exec(text) ?? [];
@@ -50,9 +50,10 @@ export const httpSettings = section(
     .prefault({}),
 );
 
-const webhookUrl = z
-  .url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://', abort: true })
-  .refine((url) => new URL(url).username === '', 'must hold no user name: the signature proves the sender');
+const webhookUrl = exactHttpUrl.refine(
+  (url) => new URL(url).username === '',
+  'must hold no user name: the signature proves the sender',
+);
 
 const webhook = z
   .object({

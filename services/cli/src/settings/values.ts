@@ -30,14 +30,14 @@ export function sizeText(bytes: number): string {
   return bytes % 1e6 === 0 ? `${bytes / 1e6}MB` : `${bytes / 1e3}kB`;
 }
 
-export function integer(min: number, max: number) {
+export function integer(min: number, max: number): z.ZodType<number, string> {
   const error = `must be a whole number from ${min} to ${max}`;
   return z.string().regex(/^\d+$/, error).transform(Number).pipe(z.number().min(min, error).max(max, error));
 }
 
 export const flag = z.stringbool({ error: 'must be true or false' });
 
-export function oneOf<const T extends readonly [string, ...string[]]>(...names: T) {
+export function oneOf<const T extends readonly [string, ...string[]]>(...names: T): z.ZodType<T[number], string> {
   return z
     .string()
     .toLowerCase()
@@ -49,7 +49,11 @@ export const textList = z
   .union([z.string().transform((text) => text.split(',')), z.array(z.string())], 'must be a list of text')
   .transform((items) => items.map((item) => item.trim()).filter((item) => item !== ''));
 
+export const exactHttpUrl = z.url({
+  protocol: /^https?$/,
+  error: 'must be a URL that starts with http:// or https://',
+  abort: true,
+});
+
 /** With no slash at its end. */
-export const httpUrl = z
-  .url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://', abort: true })
-  .transform((url) => url.replace(/\/+$/, ''));
+export const httpUrl = exactHttpUrl.transform((url) => url.replace(/\/+$/, ''));

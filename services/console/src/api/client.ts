@@ -12,7 +12,10 @@ export function withQuery(path: string, query: Query): string {
 }
 
 /** Rejects with a message that is fit to show. A key that the service refuses ends the session. */
-export async function request(path: string, { body, signal }: { body?: object; signal?: AbortSignal } = {}) {
+export async function request(
+  path: string,
+  { body, signal }: { body?: object; signal?: AbortSignal } = {},
+): Promise<Response> {
   const { key } = session.get();
   const response = await fetch(`../${path}`, {
     method: body ? 'POST' : 'GET',

@@ -9,7 +9,7 @@ import type { ConsumerGroup, KafkaSettings } from '../settings.ts';
 import { backoffMs, pause, unlessAborted } from '../waiting.ts';
 import type { Layout } from './assign.ts';
 import { runGeneration } from './generation.ts';
-import { layoutOf, Member } from './member.ts';
+import { type Generation, layoutOf, Member } from './member.ts';
 
 /** A connection that lasted this long was sound, so its failure starts the backoff afresh. */
 const STEADY_MS = 30_000;
@@ -90,7 +90,7 @@ export class Consumer {
     }
   }
 
-  async #join(cluster: Cluster) {
+  async #join(cluster: Cluster): Promise<{ layout: Layout; generation: Generation }> {
     const names = this.#group.topics.map(({ name }) => name);
     const layout = await layoutOf(cluster, names);
     this.#noteMissing(layout);

@@ -1,24 +1,8 @@
-import { hostname, userInfo } from 'node:os';
 import { BadRequest, type InvoiceFilter, invoiceFilter, parseFilter } from '@ksef-pipeline/engine/operate/filter';
 import { STATUSES } from '@ksef-pipeline/engine/outcome/outcome';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { CommandError } from '../failure.ts';
-import type { Runtime } from '../runtime.ts';
-import { type ConfigOption, configOption, loadSettings } from '../settings/load.ts';
-
-export interface CommonOptions extends ConfigOption {
-  json?: boolean;
-}
-
-export function commonOptions(command: Command, json = 'print one JSON object'): Command {
-  return command.option('--json', json).addOption(configOption());
-}
-
-/** For a command that sends nothing. The engine is loaded only here, since `status` needs none. */
-export async function withReader<T>(options: ConfigOption, work: (runtime: Runtime) => Promise<T>): Promise<T> {
-  const { withRuntime } = await import('../runtime.ts');
-  return withRuntime(await loadSettings(options), { role: 'reader' }, work);
-}
+import { fileKey } from '../settings/declare.ts';
 
 /** Each option is named for the filter's field that it sets. */
 export function filterOptions(command: Command): Command {
@@ -42,7 +26,7 @@ export function filterOptions(command: Command): Command {
 
 export function filterOf(ids: string[], options: object): InvoiceFilter {
   const given = Object.entries(options)
-    .map(([name, value]) => [name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`), value])
+    .map(([name, value]) => [fileKey(name), value])
     .filter(([name]) => name in invoiceFilter.shape);
   try {
     return parseFilter({ ...Object.fromEntries(given), ...(ids.length > 0 && { ids }) });
@@ -50,20 +34,5 @@ export function filterOf(ids: string[], options: object): InvoiceFilter {
     if (!(error instanceof BadRequest)) throw error;
     const asOption = (name: string): string => (name === 'ids' ? 'each id' : `--${name.replaceAll('_', '-')}`);
     throw new CommandError(error.message.replace(/(?<=^|; )(\w+):/g, (_, name) => asOption(name)));
-  }
-}
-
-export function wholeNumber(text: string): number {
-  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
-  return Number(text);
-}
-
-/** Who is recorded as having done an action. */
-export function operatorName(): string {
-  try {
-    return `${userInfo().username}@${hostname()}`;
-  } catch {
-    // A container may run under a user that has no name.
-    return `uid-${process.getuid?.()}@${hostname()}`;
   }
 }
