@@ -1,4 +1,16 @@
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  existsSync,
+  ftruncateSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+  writeSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { useSimulator } from './fixture.ts';
@@ -87,6 +99,27 @@ test('through kills, each file ends in one place with its own outcome', async ()
     expect(read('accepted', name)).toBe(invoice(number));
     expect(JSON.parse(read('accepted', `${name}.json`)).invoice_number).toBe(`FV/${number}`);
   }
+});
+
+test('a file that changes after intake is recorded again, and what KSeF took of it first is kept too', async () => {
+  const { dir, drop, env, filed, invoice, list, read, serve } = dropFolder();
+  await run(['pause'], { env });
+  const service = await serve();
+  drop('out.xml', invoice(1));
+  // A writer that has kept the file open goes on writing to it, wherever it has been moved.
+  const writer = openSync(join(dir, 'out.xml'), 'r+');
+  await until(async () => (await run(['status', '--json'], { env })).json()[0].invoices.held === 1);
+  ftruncateSync(writer);
+  writeSync(writer, invoice(2), 0);
+  closeSync(writer);
+  await run(['resume'], { env });
+  expect(await filed('accepted/out.xml')).toMatchObject({ status: 'accepted', invoice_number: 'FV/2' });
+  expect([read('accepted', 'out.xml'), list('failed')]).toEqual([invoice(2), []]);
+
+  drop('again.xml', invoice(1));
+  expect(await filed('accepted/again.xml')).toMatchObject({ invoice_number: 'FV/1', source: 'again.xml' });
+  expect((await run(['status', '--json'], { env })).json()[0].invoices.accepted).toBe(2);
+  expect((await service.stop()).stderr).toMatch(/"file":"out.xml".*"status":"accepted".*changed after it was recorded/);
 });
 
 test('a folder that is not there stops the start', async () => {

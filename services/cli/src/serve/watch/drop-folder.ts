@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import type { Engine } from '@ksef-pipeline/engine/engine';
 import { CHUNK_BYTES_MAX, CHUNK_INPUTS_MAX, type Input } from '@ksef-pipeline/engine/intake/input';
 import type { Term } from '@ksef-pipeline/engine/nodes/coordinator';
-import { isFinal } from '@ksef-pipeline/engine/outcome/outcome';
+import { isFinal, type Outcome } from '@ksef-pipeline/engine/outcome/outcome';
 import { Alarm } from '@ksef-pipeline/engine/timing/alarm';
 import { readEndedIds } from '@ksef-pipeline/ledger/accounts/invoices';
 import { slices } from '@ksef-pipeline/ledger/bulk';
@@ -145,14 +145,24 @@ export class DropFolder {
       if (!outcome || !isFinal(outcome.status)) return;
       // A writer that still had it open may have added to it, and then the outcome is of other bytes.
       const isChanged = !existsSync(file.path) || versionOf(statSync(file.path)) !== file.version;
-      if (isChanged) this.#unrecorded.push(file.path);
-      else await fileAway(this.#options.dir, file.path, outcome, reserved);
+      if (isChanged) this.#recordAgain(file.path, outcome);
+      else await fileAway(this.#options.dir, file.path, { ...outcome, source: basename(file.path) }, reserved);
       this.#taken.delete(file);
     });
     await Promise.all(
       moves.map((move, index) => move.catch((error) => this.#complain((files[index] as Taken).path, error))),
     );
     return files.every((file) => !this.#taken.has(file));
+  }
+
+  /** No file will stand beside this outcome, though KSeF may hold its invoice, so the log must tell of it. */
+  #recordAgain(path: string, { id, status, ksef_number }: Outcome): void {
+    this.#unrecorded.push(path);
+    const earlier = { file: basename(path), id, status, ksef_number };
+    this.#engine.core.log.warn(
+      earlier,
+      'a file changed after it was recorded; this is the outcome of its earlier bytes',
+    );
   }
 
   /** Once for each file. */
