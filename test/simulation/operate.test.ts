@@ -1,3 +1,7 @@
+import { join } from 'node:path';
+import { directoryStore } from '@ksef-pipeline/archive/directory';
+import { catchUp } from '@ksef-pipeline/engine/archive/catch-up';
+import { restoreLedger } from '@ksef-pipeline/engine/archive/restore';
 import { listActions } from '@ksef-pipeline/engine/operate/action-log';
 import { actOnInvoices } from '@ksef-pipeline/engine/operate/actions';
 import { readInvoiceDetail } from '@ksef-pipeline/engine/operate/detail';
@@ -10,6 +14,7 @@ import { sampleNip } from '@ksef-pipeline/invoice/samples';
 import { describe, expect, test } from 'vitest';
 import type { Node } from './node.ts';
 import { event, HOUR_MS, MINUTE_MS, SELLER, simulate } from './rig.ts';
+import { creeping } from './sync-rig.ts';
 
 const OPERATOR = { who: 'night-shift' };
 
@@ -216,6 +221,18 @@ describe('cancel', () => {
       await steer(node, 'pause');
       expect((await act(node, 'replay', { ids })).done).toEqual({ queued: 1 });
       expect(reasonsOf(await act(node, 'cancel', { ids }))).toEqual({ in_doubt: 1 });
+    }));
+
+  test('is refused after such an answer in a restored ledger too, which has no history', () =>
+    simulate({}, async (rig) => {
+      const node = await rig.start();
+      rig.simulator.setFault('invoice_rejected', { probability: 1, code: 499 });
+      const ids = idsOf(await node.send(rig.inputs(1)));
+      const restored = await rig.start({ ledger: 'restored', setup: { role: 'reader' } });
+      const archive = directoryStore(join(rig.folder, 'archive'));
+      await creeping(rig, () => catchUp({ ledger: node.ledger, archive }, { pruneByMs: 0 }));
+      await creeping(rig, () => restoreLedger({ ledger: restored.ledger, archive }));
+      expect(reasonsOf(await act(restored, 'cancel', { ids }))).toEqual({ in_doubt: 1 });
     }));
 
   test('needs a selection', () =>

@@ -7,7 +7,7 @@ import { announceOutcomes } from '@ksef-pipeline/ledger/outbox';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
 import { reviseSessions } from '@ksef-pipeline/ledger/sessions';
 import { conclude, currentOf } from '../intake/readmit.ts';
-import { IN_DOUBT } from './holds.ts';
+import { IN_DOUBT, mayBeRegistered } from './holds.ts';
 import type { Operation } from './skips.ts';
 
 const CANCELLED = errorColumns({
@@ -25,8 +25,10 @@ export const cancel: Operation = async ({ core }) => {
       invoices.map(({ id }) => id),
       IN_DOUBT,
     );
-    const waiting = skips.sift(invoices, ({ id, status }) => {
+    const waiting = skips.sift(invoices, ({ id, status, error_code }) => {
       if (isFinal(status)) return 'final';
+      // A restored ledger has no history.
+      if (mayBeRegistered(error_code)) return 'in_doubt';
       return status === 'sending' || doubted.has(id) ? 'in_doubt' : undefined;
     });
     // The claim on its bytes stays, so that a redelivery does not revive it.
