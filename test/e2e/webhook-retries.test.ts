@@ -42,7 +42,7 @@ test('a message that keeps failing delays no other, is given up after three days
     expect(failed.map(({ last_result }) => last_result)).toEqual(['HTTP 500', 'HTTP 500', 'HTTP 500']);
 
     isMended = true;
-    expect(await redeliver(core, { webhook: 'down', state: 'failed' })).toBe(2);
+    expect(await redeliver(core, { webhook: 'down', state: 'failed' }, 'night-shift')).toBe(2);
     await rig.clock.sleep(MINUTE_MS);
     expect(attempts('down', 'sound').at(-1)).toMatchObject({ status: 204, id: attempts('down', 'sound')[0].id });
 

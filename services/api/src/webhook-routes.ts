@@ -17,9 +17,7 @@ export function webhookRoutes(app: FastifyInstance, core: Core): void {
   });
 
   async function redeliverAs(who: string, filter: DeliveryFilter): Promise<{ queued: number }> {
-    const queued = await redeliver(core, filter);
-    core.log.info({ who, ...filter, queued }, 'Webhook messages will be delivered again');
-    return { queued };
+    return { queued: await redeliver(core, filter, who) };
   }
 
   app.post<{ Querystring: DeliveryFilter }>(`${path}/redeliver`, { config, schema: REDELIVER_MANY }, (request) =>

@@ -55,7 +55,7 @@ function ofOutbox({ outbox_seconds }: Lag): Concern[] {
   return Object.entries(outbox_seconds).flatMap(([name, seconds]): Concern[] => {
     if (seconds * 1000 < LAG_TOLERATED_MS) return [];
     const title = `Outcomes have waited ${lasting(seconds * 1000)} for ${name}`;
-    const detail = 'They are kept until it takes them. Check that `serve` runs, and read its log for the cause.';
+    const detail = 'They are kept and tried again. Check that `serve` runs, and read its log for the cause.';
     return [{ kind: 'outbox_lag', severity: 'warning', title, detail }];
   });
 }

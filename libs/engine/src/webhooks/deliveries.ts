@@ -1,4 +1,6 @@
 import { type DeliveryFilter, readDeliveries, requeueDeliveries } from '@ksef-pipeline/ledger/accounts/deliveries';
+import { extendAction } from '@ksef-pipeline/ledger/actions';
+import { recordAction } from '../operate/action-log.ts';
 import type { Core } from '../setup.ts';
 
 export type { DeliveryFilter };
@@ -19,13 +21,18 @@ export async function listDeliveries({ ledger }: Core, filter: DeliveryFilter, l
 }
 
 /** Makes them due now, under the ids that they had. Says how many there were. */
-export async function redeliver({ ledger }: Core, filter: DeliveryFilter): Promise<number> {
+export async function redeliver({ ledger }: Core, filter: DeliveryFilter, who: string): Promise<number> {
   let count = 0;
+  let actionId: number | undefined;
   for (let before: string | undefined; ; ) {
     const ids = (await readDeliveries(ledger, { ...filter, before }, REQUEUED_AT_ONCE)).map((row) => row.id);
     if (ids.length === 0) return count;
-    await ledger.write((tx) => requeueDeliveries(tx, ids));
     count += ids.length;
+    await ledger.write(async (tx) => {
+      await requeueDeliveries(tx, ids);
+      actionId ??= await recordAction(tx, who, 'redeliver', filter, {});
+      await extendAction(tx, actionId, JSON.stringify({ queued: count }), []);
+    });
     before = ids.at(-1);
   }
 }

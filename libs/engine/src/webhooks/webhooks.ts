@@ -4,6 +4,7 @@ import type { Tx } from '@ksef-pipeline/ledger/ledger';
 import type { DeliveryRow } from '@ksef-pipeline/ledger/migrations/002-accounts';
 import type { Engine } from '../engine.ts';
 import { deliverPending } from './deliver.ts';
+import { DUTY_PREFIX } from './lag.ts';
 import { deliveriesOf, type Webhook } from './messages.ts';
 
 const QUEUED_AT_ONCE = 250;
@@ -14,7 +15,7 @@ export async function startWebhooks(
   webhooks: Webhook[],
 ): Promise<{ stop(deadline: AbortSignal): Promise<void> }> {
   const { core, coordinator } = engine;
-  const dutyOf = (webhook: Webhook): string => `webhook:${webhook.name}`;
+  const dutyOf = (webhook: Webhook): string => DUTY_PREFIX + webhook.name;
   const subscription = await engine.subscribe('webhooks', async (entries) => {
     for (const rows of slices(deliveriesOf(entries, webhooks, core.clock.nowMs()), QUEUED_AT_ONCE)) {
       await core.ledger.write((tx) => enqueue(tx, rows));
