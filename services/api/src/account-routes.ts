@@ -1,4 +1,4 @@
-import { reportAccount } from '@ksef-pipeline/engine/accounts/account-report';
+import { createAccountReport } from '@ksef-pipeline/engine/accounts/account-report';
 import { createLiveDesk } from '@ksef-pipeline/engine/accounts/live-desk';
 import type { Caller } from '@ksef-pipeline/engine/accounts/login';
 import { createSandboxDesk } from '@ksef-pipeline/engine/sandbox/sandbox-desk';
@@ -17,7 +17,6 @@ export function accountRoutes(app: FastifyInstance, options: ApiOptions): void {
   const deskOf = (caller: Caller) => desks[caller.key.mode];
   app.register(submitRoutes, { core, settings, deskOf, door: new Door(engine, accounts, draining) });
   readRoutes(app, deskOf);
-  app.get('/v1/account', { config: { scope: 'any' }, schema: READ_ACCOUNT }, ({ caller }) =>
-    reportAccount(engine, accounts, caller),
-  );
+  const report = createAccountReport(engine, accounts);
+  app.get('/v1/account', { config: { scope: 'any' }, schema: READ_ACCOUNT }, ({ caller }) => report(caller));
 }

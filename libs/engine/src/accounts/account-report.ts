@@ -6,6 +6,7 @@ import type { SellerStatus } from '../status.ts';
 import type { Account, Accounts } from './account.ts';
 import type { KeyInfo } from './keys.ts';
 import type { Caller } from './login.ts';
+import { sharedCalls } from './shared-calls.ts';
 
 /** A null limit is off. */
 export interface AccountReport {
@@ -22,7 +23,22 @@ export interface AccountReport {
   ksef_budgets: Record<string, SellerStatus['budgets']>;
 }
 
-export async function reportAccount(engine: Engine, accounts: Accounts, caller: Caller): Promise<AccountReport> {
+/** The status counts the whole backlog, and any key may ask at its full rate, so requests share one reading. */
+export function createAccountReport(engine: Engine, accounts: Accounts): (caller: Caller) => Promise<AccountReport> {
+  const readSellers = sharedCalls(async (requests: null[]) => {
+    const { sellers } = await engine.status();
+    return requests.map(() => sellers);
+  });
+  return async (caller) =>
+    reportOf(engine, accounts, caller, caller.key.mode === 'live' ? await readSellers(null) : []);
+}
+
+async function reportOf(
+  engine: Engine,
+  accounts: Accounts,
+  caller: Caller,
+  states: SellerStatus[],
+): Promise<AccountReport> {
   const { ledger, clock } = engine.core;
   const { account, key } = caller;
   const { name, sellers, spend } = account;
@@ -30,7 +46,6 @@ export async function reportAccount(engine: Engine, accounts: Accounts, caller: 
   const flood = isLive ? account.flood : SANDBOX_FLOOD;
   const limit = accounts.dailyLimit;
   const nowMs = clock.nowMs();
-  const states = isLive ? (await engine.status()).sellers : [];
   const own = states.filter(({ context }) => sellers === 'all' || sellers.includes(context));
   return {
     account: name,

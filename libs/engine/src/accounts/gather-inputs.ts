@@ -13,11 +13,16 @@ export function gatherInputs(engine: Engine): (account: string, inputs: Input[])
   return async (account, inputs) => {
     const admit = (all: Input[]): Promise<Admission[]> => engine.admit(all, { account, channel: 'http' });
     const [first] = inputs;
-    if (!first || inputs.length > 1 || looksUrgent(first)) return admit(inputs);
+    if (!first || inputs.length > 1 || looksUrgent(first) || mayNeedS3(first)) return admit(inputs);
     const gather = gatherers.get(account) ?? sharedCalls(admit, RUNS_AT_ONCE);
     gatherers.set(account, gather);
     return [await gather(first)];
   };
+}
+
+/** A fetch that fails takes its whole call with it, so such an event shares none. */
+function mayNeedS3({ value }: Input): boolean {
+  return Buffer.from(value.buffer, value.byteOffset, value.length).includes('xml_s3');
 }
 
 /** One is inspected while the other is committed. */

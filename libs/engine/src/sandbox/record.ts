@@ -8,6 +8,7 @@ import { type Account, sellerBar } from '../accounts/account.ts';
 import type { Receipt } from '../accounts/desk.ts';
 import type { Outcome } from '../outcome/outcome.ts';
 import { floodWindows, openFlood } from '../quota/flood.ts';
+import { openAllowance } from './allowance.ts';
 import { MAGIC_BUYERS, SANDBOX_FLOOD } from './magic-buyers.ts';
 import { failureOf, simulatedOutcome } from './verdict.ts';
 
@@ -26,6 +27,7 @@ export async function recordInSandbox(tx: Tx, account: Account, inspected: Inspe
   const flood = await openFlood(tx, 'test', invoices, ({ buyer_id }) =>
     buyer_id === MAGIC_BUYERS.flooded ? WINDOWS : [],
   );
+  const allowance = await openAllowance(tx, account.name);
   const fresh: SandboxRow[] = [];
   const receipts = inspected.map(({ invoice, body }): Receipt => {
     const barred = sellerBar(account, invoice);
@@ -37,6 +39,8 @@ export async function recordInSandbox(tx: Tx, account: Account, inspected: Inspe
     );
     const repeat = sameBytes.find((row) => row.client_ref === invoice.client_ref);
     if (repeat) return { outcome: JSON.parse(repeat.outcome) };
+    const full = allowance.refusal();
+    if (full) return { refusal: full };
     if (!failure && sameBytes.length === 0) {
       const refused = flood.refusal(invoice);
       if (refused) return { refusal: refused.error };
@@ -44,12 +48,14 @@ export async function recordInSandbox(tx: Tx, account: Account, inspected: Inspe
     }
     const outcome = simulatedOutcome({ ...invoice, id: firstId + fresh.length }, failure, tx.nowMs);
     const row = sandboxRow(invoice, outcome, body, tx.nowMs);
+    allowance.count(body.length);
     fresh.push(row);
     known.push(row);
     return { outcome };
   });
   await insertRows(tx, 'sandbox_invoices', fresh);
   await flood.store();
+  await allowance.store();
   return receipts;
 }
 

@@ -3,6 +3,7 @@ import type { Receipt } from '@ksef-pipeline/engine/accounts/desk';
 import { isFinal, type OutcomeError } from '@ksef-pipeline/engine/outcome/outcome';
 import { DAILY_LIMIT_REACHED } from '@ksef-pipeline/engine/quota/daily-limit';
 import { SPEND_UNCOUNTED } from '@ksef-pipeline/engine/quota/spend';
+import { SANDBOX_LIMIT_REACHED } from '@ksef-pipeline/engine/sandbox/allowance';
 import { ApiError, secondsUntil } from '../errors.ts';
 
 export interface Reply {
@@ -14,6 +15,7 @@ export interface Reply {
 const REFUSAL_STATUSES: Record<string, number> = {
   [SELLER_NOT_ALLOWED]: 403,
   [DAILY_LIMIT_REACHED]: 429,
+  [SANDBOX_LIMIT_REACHED]: 429,
   [SPEND_UNCOUNTED]: 503,
 };
 

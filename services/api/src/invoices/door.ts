@@ -5,9 +5,6 @@ import { dailyRefusal, readUsedToday } from '@ksef-pipeline/engine/quota/daily-l
 import { unavailable } from '../errors.ts';
 import { refusalError } from './answers.ts';
 
-/** Bodies held in memory, across all requests. */
-const UNDER_WAY_BYTES_MAX = 256_000_000;
-const SMALL_BODY_BYTES = 64_000;
 const STORAGE_CHECK_EVERY_MS = 1000;
 
 /** What stops a request whole, before any of it is recorded. Each check throws the answer. */
@@ -16,7 +13,6 @@ export class Door {
   readonly #dailyLimit: number | undefined;
   readonly #draining: AbortSignal;
   readonly #usedToday: (request: null) => Promise<number | undefined>;
-  #underWayBytes = 0;
   #storage = { atMs: Number.NEGATIVE_INFINITY, shortage: Promise.resolve<string | undefined>(undefined) };
 
   constructor(engine: Engine, accounts: Accounts, draining: AbortSignal) {
@@ -28,17 +24,6 @@ export class Door {
       const used = await readUsedToday(ledger, clock.nowMs()).catch(() => undefined);
       return requests.map(() => used);
     });
-  }
-
-  /** Gives the way to free the bytes again. A small body always gets in, so batches cannot shut out a till. */
-  reserve(bytes: number): () => void {
-    if (bytes > SMALL_BODY_BYTES && this.#underWayBytes + bytes > UNDER_WAY_BYTES_MAX) {
-      throw unavailable('Too many large requests are under way. Try again shortly.');
-    }
-    this.#underWayBytes += bytes;
-    return () => {
-      this.#underWayBytes -= bytes;
-    };
   }
 
   async checkOpen(): Promise<void> {

@@ -1,26 +1,61 @@
 import { createHash } from 'node:crypto';
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
+import { type Readable, Transform } from 'node:stream';
+import { createGunzip } from 'node:zlib';
 import type { KeyedRequest } from '@ksef-pipeline/engine/accounts/idempotency';
 import type { Input } from '@ksef-pipeline/engine/intake/input';
 import type { FastifyRequest } from 'fastify';
 import { ApiError, bodyTooLarge } from '../errors.ts';
+import type { BodyRoom } from './body-room.ts';
 
 export const WAIT_MAX_SECONDS = 60;
 export const IDEMPOTENCY_KEY_PATTERN = /^[ -~]{1,255}$/;
 
-const inflate = promisify(gunzip);
+/** Takes room for the body before it is read: at once if its length is declared, and otherwise as it arrives. */
+export function withinRoom(request: FastifyRequest, payload: Readable, room: BodyRoom): Readable {
+  const declared = request.headers['content-length'];
+  if (declared !== undefined) {
+    room.growTo(Math.min(Number(declared), request.routeOptions.bodyLimit));
+    return payload;
+  }
+  let bytes = 0;
+  const counted = new Transform({
+    transform(chunk: Buffer, _, done) {
+      bytes += chunk.length;
+      try {
+        room.growTo(bytes);
+      } catch (error) {
+        return done(error as Error);
+      }
+      done(null, chunk);
+    },
+  });
+  // Fastify stops listening once it has refused a body for its size, and more of that body may still come.
+  return payload.pipe(counted.on('error', () => {}));
+}
 
-export async function bodyOf(request: FastifyRequest): Promise<Buffer> {
+export async function bodyOf(request: FastifyRequest, room: BodyRoom): Promise<Buffer> {
   const sent = request.body as Buffer | undefined;
   if (!sent?.length) throw new ApiError(422, 'invalid_parameter', 'The body is empty. Send an event or an invoice.');
+  room.growTo(sent.length);
   const encoding = request.headers['content-encoding']?.toLowerCase() ?? 'identity';
   if (encoding === 'identity') return sent;
   if (encoding !== 'gzip') throw new ApiError(415, 'unsupported_media_type', 'Content-Encoding may only be gzip.');
-  return inflate(sent, { maxOutputLength: request.routeOptions.bodyLimit }).catch((error) => {
-    if (error.code === 'ERR_BUFFER_TOO_LARGE') throw bodyTooLarge(request);
+  return inflate(request, sent, room).catch((error) => {
+    if (error instanceof ApiError) throw error;
     throw new ApiError(400, 'bad_request', `The body is not gzip, as Content-Encoding says it is: ${error.message}.`);
   });
+}
+
+async function inflate(request: FastifyRequest, sent: Buffer, room: BodyRoom): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of createGunzip().end(sent)) {
+    bytes += chunk.length;
+    if (bytes > request.routeOptions.bodyLimit) throw bodyTooLarge(request);
+    room.growTo(bytes);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks, bytes);
 }
 
 /** The headers that stand for an event's fields, read as UTF-8. */

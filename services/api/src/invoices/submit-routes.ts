@@ -8,9 +8,17 @@ import { ApiError } from '../errors.ts';
 import { SUBMIT_BATCH, SUBMIT_ONE } from '../schemas/routes.ts';
 import type { ApiSettings } from '../settings.ts';
 import { type Reply, replyTo } from './answers.ts';
+import { type BodyRoom, createBodyRooms } from './body-room.ts';
 import type { Door } from './door.ts';
-import { bodyOf, fieldHeadersOf, keyedRequestOf, waitMsOf } from './request.ts';
+import { bodyOf, fieldHeadersOf, keyedRequestOf, waitMsOf, withinRoom } from './request.ts';
 import { splitBatch } from './split-batch.ts';
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** Set on the routes that take invoices. */
+    room: BodyRoom;
+  }
+}
 
 interface Needs {
   core: Core;
@@ -28,10 +36,12 @@ export async function submitRoutes(app: FastifyInstance, needs: Needs): Promise<
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
   app.setValidatorCompiler(() => () => true);
-  app.addHook('preParsing', async (request, reply) => {
-    const { bodyLimit } = request.routeOptions;
-    const declaredBytes = Number(request.headers['content-length'] ?? 0);
-    if (!request.raw.destroyed) reply.raw.once('close', door.reserve(Math.min(declaredBytes, bodyLimit)));
+  const newRoom = createBodyRooms();
+  app.decorateRequest('room');
+  app.addHook('preParsing', async (request, reply, payload) => {
+    request.room = newRoom();
+    if (!request.raw.destroyed) reply.raw.once('close', request.room.hold());
+    return withinRoom(request, payload, request.room);
   });
 
   async function submit(request: FastifyRequest, inputs: Input[]): Promise<Reply[]> {
@@ -68,10 +78,11 @@ export async function submitRoutes(app: FastifyInstance, needs: Needs): Promise<
 }
 
 /** Wraps a route in its `Idempotency-Key`. */
-function answering({ core, door, settings }: Needs) {
+function answering({ core, settings }: Needs) {
   const once = createIdempotency(core.ledger, settings.answersKeptMs);
 
-  async function answer(request: FastifyRequest, reply: FastifyReply, body: Buffer, produce: Produce): Promise<Answer> {
+  async function answer(request: FastifyRequest, reply: FastifyReply, produce: Produce): Promise<Answer> {
+    const body = await bodyOf(request, request.room);
     const run = (): Promise<Answer> => produce(request, body).catch(refusalOnly).then(asAnswer);
     const keyed = keyedRequestOf(request, body);
     if (!keyed) return run();
@@ -85,9 +96,9 @@ function answering({ core, door, settings }: Needs) {
   }
 
   return (produce: Produce) => async (request: FastifyRequest, reply: FastifyReply) => {
-    const body = await bodyOf(request);
-    const free = door.reserve(Math.max(0, body.length - Number(request.headers['content-length'] ?? 0)));
-    const { status, body: text } = await answer(request, reply, body, produce).finally(free);
+    // A client that leaves frees nothing while its body is still being worked on.
+    const letGo = request.room.hold();
+    const { status, body: text } = await answer(request, reply, produce).finally(letGo);
     const retryAfter = status >= 400 ? JSON.parse(text).error?.retry_after : undefined;
     if (retryAfter !== undefined) reply.header('retry-after', retryAfter);
     return reply.code(status).type('application/json').send(text);
