@@ -62,7 +62,7 @@ describe('login', () => {
   test.each([
     [415, 'permission', /no permission/],
     [425, 'credentials', /revoked this login/],
-    [450, 'credentials', /Set a valid token.*450 opis powód/],
+    [450, 'credentials', /Set a valid token.*450 opis. powód/],
     [460, 'credentials', /Set a valid certificate/],
     [470, 'credentials', /deceased/],
     [480, 'blocked', /Contact the Ministry/],

@@ -18,7 +18,7 @@ describe('a reply', () => {
   };
 
   test.each([problem(21205), { status: 400, body: exception }])('of 400 is refused in either format', async (reply) => {
-    expect((await closeAnswered(reply)).result).toEqual({ kind: 'refused', code: 21205, message: '21205 opis powód' });
+    expect((await closeAnswered(reply)).result).toEqual({ kind: 'refused', code: 21205, message: '21205 opis. powód' });
   });
 
   test.each([
