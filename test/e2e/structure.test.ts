@@ -27,15 +27,14 @@ const CONFINED = {
   '@aws-sdk/client-s3': 'libs/archive',
 };
 
-function importsOf(folder: string) {
+function importsOf(folder: string, { skipTypes = false } = {}) {
   const files = readdirSync(join(ROOT, folder, 'src'), { recursive: true, encoding: 'utf8' });
   return files
     .filter((name) => /(?<!\.test)\.tsx?$/.test(name))
     .map((name) => join(ROOT, folder, 'src', name))
     .flatMap((file) => {
       const text = readFileSync(file, 'utf8');
-      // The console reads the API over HTTP, and may name the types of its answers.
-      const code = folder === 'services/console' ? text.replace(/^(import|export) type [^;]+;/gm, '') : text;
+      const code = skipTypes ? text.replace(/^(import|export) type [^;]+;/gm, '') : text;
       const found = code.matchAll(/(?:\bfrom |\bimport\(|^import )'([^']+)'/gm);
       return [...found].map(([, target]) => ({ file, target }));
     });
@@ -47,7 +46,8 @@ test('every package has its rule', () => {
 });
 
 test.for(Object.entries(MAY_IMPORT))('%s imports only what it may', ([folder, allowed]) => {
-  const imports = importsOf(folder);
+  // The console reads the API over HTTP, and may name the types of its answers.
+  const imports = importsOf(folder, { skipTypes: folder === 'services/console' });
   const breaches = imports.filter(({ file, target }) => {
     if (target.endsWith('.json')) return false;
     if (target.startsWith('.')) return relative(join(ROOT, folder), resolve(dirname(file), target)).startsWith('..');
@@ -57,4 +57,10 @@ test.for(Object.entries(MAY_IMPORT))('%s imports only what it may', ([folder, al
   });
   expect(imports.length).toBeGreaterThan(0);
   expect(breaches.map(({ file, target }) => `${relative(ROOT, file)}: ${target}`)).toEqual([]);
+});
+
+test.for(Object.keys(MAY_IMPORT))('%s declares the workspaces that it imports, and nothing else', (folder) => {
+  const { dependencies, devDependencies } = JSON.parse(readFileSync(join(ROOT, folder, 'package.json'), 'utf8'));
+  const imported = importsOf(folder).flatMap(({ target }) => /^@ksef-pipeline\/\w+/.exec(target) ?? []);
+  expect(new Set(Object.keys({ ...dependencies, ...devDependencies }))).toEqual(new Set(imported));
 });

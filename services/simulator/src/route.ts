@@ -66,3 +66,6 @@ export function readJson<T>(call: Call, schema: z.ZodType<T>): T {
 export function readQuery<T>(call: Call, schema: z.ZodType<T>): T {
   return readInput(schema, Object.fromEntries(call.url.searchParams));
 }
+
+export const reading = { access: 'token', needs: 'InvoiceRead' } as const;
+export const writing = { access: 'token', needs: 'InvoiceWrite' } as const;

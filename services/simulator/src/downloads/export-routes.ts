@@ -5,7 +5,7 @@ import { hashedFile, json, type Reply } from '../exchange.ts';
 import { newReference } from '../identifiers.ts';
 import { compressionField } from '../packages/archive.ts';
 import { badRequest, Refusal } from '../refusal.ts';
-import { type AuthorisedCall, type Call, type Route, readJson } from '../route.ts';
+import { type AuthorisedCall, type Call, type Route, reading, readJson } from '../route.ts';
 import { signedLink } from '../signed-links.ts';
 import { exportStatus } from '../statuses.ts';
 import { DAY_MS, HOUR_MS, timestamp } from '../time.ts';
@@ -95,8 +95,6 @@ function downloadPart({ world, params: [reference, ordinal] }: Call): Reply {
   body.writeUInt8(body.readUInt8(0) ^ 1, 0);
   return { ...reply, body };
 }
-
-const reading = { access: 'token', needs: 'InvoiceRead' } as const;
 
 export const exportRoutes: Route[] = [
   { on: 'POST /v2/invoices/exports', ...reading, operation: 'export', group: 'invoiceExport', answer: start },

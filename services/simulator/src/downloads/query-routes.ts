@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { hashedFile, json, type Reply } from '../exchange.ts';
 import { pageSizeField } from '../paging.ts';
 import { badRequest, Refusal } from '../refusal.ts';
-import { type AuthorisedCall, type Route, readJson, readQuery } from '../route.ts';
+import { type AuthorisedCall, type Route, reading, readJson, readQuery } from '../route.ts';
 import { preciseTimestamp } from '../time.ts';
 import { metadataOf } from './metadata.ts';
 import { filtersField, isPartyTo, runQuery } from './query.ts';
@@ -46,8 +46,6 @@ function queryMetadata(call: AuthorisedCall): Reply {
     invoices: invoices.slice(start, end).map((invoice) => metadataOf(registry, invoice)),
   });
 }
-
-const reading = { access: 'token', needs: 'InvoiceRead' } as const;
 
 export const queryRoutes: Route[] = [
   { on: 'GET /v2/invoices/ksef/{}', ...reading, operation: 'download', group: 'invoiceDownload', answer: download },

@@ -4,7 +4,7 @@ import { empty, json, type Reply } from '../exchange.ts';
 import { formField } from '../invoices/forms.ts';
 import { compressionField } from '../packages/archive.ts';
 import { badRequest, Refusal } from '../refusal.ts';
-import { type AuthorisedCall, type Call, type Route, readJson, sha256Field } from '../route.ts';
+import { type AuthorisedCall, type Call, type Route, readJson, sha256Field, writing } from '../route.ts';
 import { signedLink } from '../signed-links.ts';
 import { sessionStatus } from '../statuses.ts';
 import { MINUTE_MS } from '../time.ts';
@@ -114,8 +114,6 @@ function completeUpload(session: Session): Upload {
   }
   return upload;
 }
-
-const writing = { access: 'token', needs: 'InvoiceWrite' } as const;
 
 export const batchRoutes: Route[] = [
   { on: 'POST /v2/sessions/batch', ...writing, operation: 'batch_open', group: 'batchSession', answer: open },

@@ -9,7 +9,7 @@ import { type Delivery, type Invoice, newDelivery } from '../invoices/invoice.ts
 import { decide, planVerdicts } from '../invoices/verdict.ts';
 import { sessionLimitsOf } from '../limits/session-limits.ts';
 import { badRequest } from '../refusal.ts';
-import { type AuthorisedCall, type Route, readJson, sha256Field } from '../route.ts';
+import { type AuthorisedCall, type Route, readJson, sha256Field, writing } from '../route.ts';
 import { invoiceStatus, sessionStatus } from '../statuses.ts';
 import { timestamp } from '../time.ts';
 import type { World } from '../world.ts';
@@ -105,8 +105,6 @@ function closeSession(world: World, session: Session, atMs: number): void {
   // Every invoice came before now, so by then each has its verdict.
   world.timeline.schedule(atMs + world.settings.onlineMs, (dueAtMs) => conclude(world, session, dueAtMs));
 }
-
-const writing = { access: 'token', needs: 'InvoiceWrite' } as const;
 
 export const onlineRoutes: Route[] = [
   { on: 'POST /v2/sessions/online', ...writing, operation: 'online_open', group: 'onlineSession', answer: open },

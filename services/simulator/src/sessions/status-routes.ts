@@ -4,7 +4,7 @@ import { childOrdinal, childReference } from '../identifiers.ts';
 import { hasFailed, type Invoice, isStored, modeOf } from '../invoices/invoice.ts';
 import { pageOf } from '../paging.ts';
 import { badRequest } from '../refusal.ts';
-import { type AuthorisedCall, type Route, readInput } from '../route.ts';
+import { type AuthorisedCall, type Route, readInput, writing } from '../route.ts';
 import { preciseTimestamp, timestamp, timestampField } from '../time.ts';
 import { type Session, sessionOf } from './session.ts';
 import { invoiceUpoLink, upoPageLinks } from './upo-routes.ts';
@@ -126,7 +126,6 @@ function invoiceStatus(call: AuthorisedCall): Reply {
   return json(200, entryOf(call, invoice));
 }
 
-const writing = { access: 'token', needs: 'InvoiceWrite' } as const;
 const listing = { ...writing, operation: 'invoice_list', group: 'sessionInvoiceList' } as const;
 
 export const statusRoutes: Route[] = [
