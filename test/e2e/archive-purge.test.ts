@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { addDays } from '@ksef-pipeline/invoice/warsaw-time';
+import { decodeSegment } from '@ksef-pipeline/ledger/segment-codec';
 import { expect, test } from 'vitest';
 import { filesUnder, installationOf, tomorrow } from './archive-steps.ts';
 import { useSimulator } from './fixture.ts';
@@ -28,7 +29,8 @@ test('purge removes content from ledger and archive, spares what is owed, and st
   await site.command(['invoices', 'dismiss', ids[2], ids[5]]);
   await site.command(['archive', 'write']);
   const { rows, segments } = await site.inspect();
-  const secrets = ['secret-name', 'Kowalski', rows[1].buyer_id ?? 'secret-name'];
+  const buyer = rows.slice(1).find((row) => row.status === 'accepted' && row.buyer_id).buyer_id;
+  const secrets = ['secret-name', 'Kowalski', buyer];
   const compressed = segments.map(({ bytes }) => Buffer.from(bytes.subarray(-200)));
   const inLedger = () => [...secrets, ...compressed].filter((secret) => site.ledgerFiles().includes(secret));
   expect(inLedger().length).toBeGreaterThan(secrets.length);
@@ -46,7 +48,9 @@ test('purge removes content from ledger and archive, spares what is owed, and st
   expect(inLedger()).toEqual([]);
   const left = await site.inspect(ids, String(outcomes[1].session_reference));
   expect(left).toMatchObject({ xml: [seller.invoice(1), ...Array(5).fill(undefined)], upo: '', upos: [] });
-  expect(left.segments.map(({ bytes }) => String(gunzipSync(bytes)).replaceAll('\0', ''))).toEqual([seller.invoice(1)]);
+  expect(left.segments.map(({ bytes }) => String(decodeSegment(bytes)).replaceAll('\0', ''))).toEqual([
+    seller.invoice(1),
+  ]);
   const text = archiveText(site.archiveDir);
   expect(secrets.filter((secret) => text.includes(secret))).toEqual([]);
   expect(text.match(/<P_2>[^<]*/g)).toEqual(['<P_2>FV/1']);

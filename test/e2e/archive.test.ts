@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { decodeSegment } from '@ksef-pipeline/ledger/segment-codec';
 import { expect, test } from 'vitest';
 import { installationOf } from './archive-steps.ts';
 import { useSimulator } from './fixture.ts';
@@ -37,7 +38,7 @@ test('submit leaves an archive that tar reads, and bodies then come from it unno
     reference,
   );
   expect(held).toMatchObject({ xml: asked.map((number) => seller.invoice(number)), upo, upos: [] });
-  const left = held.segments.map(({ bytes }) => gunzipSync(bytes).toString().replaceAll('\0', ''));
+  const left = held.segments.map(({ bytes }) => decodeSegment(bytes).toString().replaceAll('\0', ''));
   expect(left).toEqual([seller.invoice(150)]);
 
   await site.reject();

@@ -117,26 +117,26 @@ test('an outage delays only the archive', async () => {
 test('xml_s3 is fetched from under the prefix, and from nowhere else', async () => {
   const seller = simulator.newSeller();
   const { Bucket, env } = await newBucket();
-  const site = installationOf(seller, { ...env, S3_INPUT_PREFIX: `s3://${Bucket}/in` });
+  const site = installationOf(seller, { ...env, S3_INPUT_PREFIX: `s3://${Bucket}/{account}` });
   const objects = {
-    'in/faktura żółta #1+%20?.xml': seller.invoice(1, { attachmentBytes: 2_000_000 }),
-    'in/huge.xml': Buffer.alloc(4_000_001),
-    'inside.xml': seller.invoice(2),
+    'default/faktura żółta #1+%20?.xml': seller.invoice(1, { attachmentBytes: 2_000_000 }),
+    'default/huge.xml': Buffer.alloc(4_000_001),
+    'defaults.xml': seller.invoice(2),
   };
   for (const [Key, Body] of Object.entries(objects)) await s3.client.send(new PutObjectCommand({ Bucket, Key, Body }));
   const event = (key: string) => `${JSON.stringify({ xml_s3: `s3://${Bucket}/${key}` })}\n`;
-  const keys = [...Object.keys(objects), 'in/../inside.xml', 'in/%2e%2e/inside.xml', 'in/none.xml'];
+  const keys = [...Object.keys(objects), 'default/../defaults.xml', 'default/%2e%2e/defaults.xml', 'default/none.xml'];
   const outcomes = await site.submit(keys.map(event), 1);
   expect(outcomes.map(({ status, error }) => error?.message ?? status)).toEqual([
     'accepted',
     expect.stringContaining('more than 4000000 bytes'),
-    expect.stringContaining(`must start with s3://${Bucket}/in/`),
+    expect.stringContaining(`must start with s3://${Bucket}/default/`),
     expect.stringContaining('must name one object'),
     expect.stringContaining('names no object'),
     expect.stringContaining('names no object'),
   ]);
 
   const locked = installationOf(seller, { ...site.env, AWS_SECRET_ACCESS_KEY: 'wrong' });
-  await locked.command(['submit', '-'], 2, event('in/later.xml'));
+  await locked.command(['submit', '-'], 2, event('default/later.xml'));
   expect((await site.inspect()).rows).toHaveLength(keys.length);
 });

@@ -11,10 +11,11 @@ const FOLDABLE = /(^|\/)\.{0,2}(\/|$)|[\\\p{Cc}\p{Cs}]/u;
  */
 export function inputFetcher(
   connect: () => Promise<S3Connection>,
-  prefix: string,
+  pattern: string,
   bytesMax: number,
-): (url: string) => Promise<Uint8Array | { refusal: string }> {
-  return async (url) => {
+): (url: string, account: string) => Promise<Uint8Array | { refusal: string }> {
+  return async (url, account) => {
+    const prefix = pattern.replaceAll('{account}', account);
     const [, Bucket = '', Key = ''] = S3_URL.exec(url) ?? [];
     if (!url.startsWith(prefix)) return { refusal: `xml_s3 must start with ${prefix}.` };
     if (FOLDABLE.test(Key) || Buffer.byteLength(Key) > KEY_BYTES_MAX) {

@@ -1,4 +1,4 @@
-import { EventEmitter } from 'node:events';
+import { EventEmitter, setMaxListeners } from 'node:events';
 import { flushContexts } from '@ksef-pipeline/ledger/contexts';
 import { readRefusedInputs } from '@ksef-pipeline/ledger/invoices/insert';
 import pLimit from 'p-limit';
@@ -21,6 +21,7 @@ import { ContextWatch } from './send/context-watch.ts';
 import { runSender } from './send/run-sender.ts';
 import type { Core, EngineSetup } from './setup.ts';
 import { type LedgerStatus, readStatus } from './status.ts';
+import { RightOfWay } from './timing/right-of-way.ts';
 import { childController, untilAborted } from './timing/signals.ts';
 
 export interface Engine extends Pipeline {
@@ -43,10 +44,17 @@ export interface Engine extends Pipeline {
 
 /** Packing is shared fairly: a context has at most one batch waiting for its turn. */
 const PACKING_AT_ONCE = 4;
+const WAKING_AT_ONCE = 16;
 
 export async function startEngine(setup: EngineSetup): Promise<Engine> {
   const sellersByContext = new Map(setup.sellers.map((seller) => [seller.context.value, seller]));
-  const core: Core = { ...setup, random: setup.random ?? Math.random, events: new EventEmitter(), sellersByContext };
+  const core: Core = {
+    ...setup,
+    random: setup.random ?? Math.random,
+    events: new EventEmitter(),
+    rightOfWay: new RightOfWay(setup.clock),
+    sellersByContext,
+  };
   const { clock, ledger } = core;
   const closing = childController();
   const budgets = new Budgets(ledger, clock);
@@ -64,9 +72,9 @@ export async function startEngine(setup: EngineSetup): Promise<Engine> {
     coordinator.offer('upkeep', (term) => keepUp(core, term));
   }
   await watch.read();
-  const packing = pLimit(PACKING_AT_ONCE);
+  const turns = { packing: pLimit(PACKING_AT_ONCE), waking: pLimit(WAKING_AT_ONCE) };
   for (const [context, connection] of sending) {
-    coordinator.offer(senderDuty(context), (term) => runSender({ core, context, connection, watch, packing }, term));
+    coordinator.offer(senderDuty(context), (term) => runSender({ core, context, connection, watch, turns }, term));
   }
   await coordinator.start();
   const watching = watch.run(closing.signal);
@@ -106,6 +114,7 @@ export async function startEngine(setup: EngineSetup): Promise<Engine> {
     },
     status: () => readStatus(ledger, clock.nowMs()),
     async stop(deadline) {
+      setMaxListeners(0, deadline);
       await untilAborted(intake.drained(), deadline);
       await Promise.all(sending.map(([context]) => coordinator.withdraw(senderDuty(context), deadline)));
     },

@@ -8,6 +8,7 @@ import type { Logger } from 'pino';
 import type { Quota } from './intake/admission.ts';
 import type { FetchedBody } from './tasks/inspect-chunk.ts';
 import type { Tasks } from './tasks/tasks.ts';
+import type { RightOfWay } from './timing/right-of-way.ts';
 
 export interface Seller {
   context: Context;
@@ -64,7 +65,7 @@ export interface EngineSetup {
   role: Role;
   quota?: Quota;
   /** Reads an `xml_s3` invoice. A refusal makes the input invalid; a rejection acknowledges nothing. */
-  fetchBody?: (url: string) => Promise<FetchedBody>;
+  fetchBody?: (url: string, account: string) => Promise<FetchedBody>;
   /** For jitter, in [0, 1). */
   random?: () => number;
 }
@@ -83,5 +84,6 @@ interface EngineEvents {
 export interface Core extends EngineSetup {
   random: () => number;
   events: EventEmitter<EngineEvents>;
+  rightOfWay: RightOfWay;
   sellersByContext: Map<string, Seller>;
 }

@@ -30,7 +30,7 @@ const listedKey = z.object({
   usage: z.array(z.string()),
 });
 
-type ListedKey = z.infer<typeof listedKey>;
+type ListedKey = z.infer<typeof listedKey> & { read?: CallResult<PublicKey> };
 
 /** KSeF's public keys, fetched once for all contexts. */
 export function createPublicKeys(connection: Connection): PublicKeys {
@@ -53,7 +53,10 @@ export function createPublicKeys(connection: Connection): PublicKeys {
     const needsList = clock.nowMs() >= staleAtMs || !choose(listed, usage, clock.nowMs());
     const failure = needsList ? await fetching.join(signal, (shared) => fetchList(meter, shared)) : undefined;
     const chosen = choose(listed, usage, clock.nowMs());
-    if (chosen) return readKey(chosen);
+    if (chosen) {
+      chosen.read ??= readKey(chosen);
+      return chosen.read;
+    }
     return failure ?? unsent(`KSeF lists no ${usage} key that is valid now. Check this machine’s clock.`);
   }
 

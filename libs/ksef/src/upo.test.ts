@@ -37,6 +37,21 @@ test('one entry, a BOM and a namespace prefix make no difference', () => {
   expect(read(`\ufeff${prefixed}`)).toEqual({ session: '007', entries: [expected('01')] });
 });
 
+test("entries in KSeF's own spelling give the same result, alone or before others", () => {
+  const plain = (number) =>
+    entry(number)
+      .replace(
+        /<NumerFaktury>.*/,
+        '<NumerFaktury>A &amp; B</NumerFaktury><DataWystawieniaFaktury>2027-01-04</DataWystawieniaFaktury><DataPrzeslaniaDokumentu>2027-01-04T10:00:00Z</DataPrzeslaniaDokumentu>',
+      )
+      .replace('&#43;', '+');
+  expect(read(upo(plain('01') + plain('02')))).toEqual({ session: '007', entries: [expected('01'), expected('02')] });
+  expect(read(upo(plain('01') + entry('02') + plain('03'))).entries).toEqual(
+    ['01', '02', '03'].map((it) => expected(it)),
+  );
+  expect(read(upo(`<!--${plain('00')}-->${plain('01')}`)).entries).toEqual([expected('01')]);
+});
+
 test('a full page is read whole', () => {
   const numbers = Array.from({ length: 10_000 }, (_, i) => `K-${i}`);
   expect(read(upo(numbers.map((number) => entry(number)).join(''))).entries.map((it) => it.ksefNumber)).toEqual(

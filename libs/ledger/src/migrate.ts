@@ -8,7 +8,7 @@ import { operators } from './migrations/004-operators.ts';
 import { downloads } from './migrations/005-downloads.ts';
 
 /** Forward only: once released, an entry never changes. The schema's version is the number applied. */
-const MIGRATIONS: ((sql: Sql) => Promise<void>)[] = [core, downloads, accounts, archive, operators];
+const MIGRATIONS: ((sql: Sql) => Promise<void>)[] = [core, accounts, archive, operators, downloads];
 
 /** Brings the schema up to date, and refuses a newer schema or another KSeF environment's ledger. */
 export async function migrate(ledger: Ledger, environment: string): Promise<void> {

@@ -127,7 +127,7 @@ export interface ContextRow {
 export interface Schema extends OperatorTables, ArchiveTables, AccountTables, DownloadTables {
   meta: { name: string; value: string };
   invoices: InvoiceRow;
-  /** Bodies of the invoices recorded together, concatenated and gzipped. */
+  /** Bodies of the invoices recorded together, concatenated and compressed: see `segment-codec.ts`. */
   segments: { id: number; raw_size: number; bytes: Uint8Array };
   refused_inputs: { invoice_id: number; value: Uint8Array; headers: string };
   /** Holds, requeues and failures. The routine steps are told by the invoice's and its session's times. */

@@ -1,7 +1,7 @@
-import { gunzipSync } from 'node:zlib';
 import { groupBy, listOf, slices } from './bulk.ts';
 import type { Sql, Tx } from './ledger.ts';
 import type { InvoiceRow, Schema } from './schema.ts';
+import { decodeSegment } from './segment-codec.ts';
 
 export type BodyPlace = Pick<InvoiceRow, 'segment_id' | 'body_offset' | 'body_size'>;
 
@@ -12,7 +12,7 @@ export async function insertSegments(tx: Tx, segments: Schema['segments'][]): Pr
   for (const slice of slices(segments, 50)) await tx.db.insertInto('segments').values(slice).execute();
 }
 
-/** Yields the bodies a segment at a time, inflating each once. An invoice whose body has left the ledger is an error. */
+/** Yields the bodies a segment at a time, decoding each once. An invoice whose body has left the ledger is an error. */
 export async function* readBodies<T extends BodyPlace>(
   from: Sql,
   invoices: T[],
@@ -22,7 +22,7 @@ export async function* readBodies<T extends BodyPlace>(
     const rows = await from.db.selectFrom('segments').selectAll().where('id', 'in', listOf(from, ids)).execute();
     if (rows.length < ids.length) throw new Error('The body of an invoice is no longer in the ledger');
     for (const row of rows) {
-      const raw = gunzipSync(row.bytes, { chunkSize: row.raw_size + 64 });
+      const raw = decodeSegment(row.bytes);
       yield (bySegment.get(row.id) ?? []).map((invoice) => ({
         invoice,
         bytes: raw.subarray(invoice.body_offset, invoice.body_offset + invoice.body_size),

@@ -3,6 +3,7 @@ import { listOf, nextId } from './bulk.ts';
 import { queueHead } from './invoices/queue.ts';
 import { TallyChanges } from './invoices/tallies.ts';
 import type { Sql, Tx } from './ledger.ts';
+import { revised } from './migrations/003-archive.ts';
 import type { InvoiceRow, SessionRow, SessionState } from './schema.ts';
 import type { BodyPlace } from './segments.ts';
 
@@ -101,7 +102,7 @@ export async function advanceSession(
 
 export async function reviseSessions(tx: Tx, ids: number[]): Promise<void> {
   if (ids.length === 0) return;
-  await tx.db.updateTable('sessions').set({ revision: sql`revision + 1` }).where('id', 'in', listOf(tx, ids)).execute();
+  await sql`update sessions set ${revised(tx.nowMs)} where id in ${listOf(tx, ids)}`.execute(tx.db);
 }
 
 /** Sessions that have not ended, of one context or of all. */

@@ -2,7 +2,6 @@ import { EventEmitter } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
 import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from 'kysely';
 import { type Dialect, type Ledger, type LedgerClock, LedgerUnusable, TOPICS, type Topic } from './ledger.ts';
@@ -10,6 +9,7 @@ import { migrate } from './migrate.ts';
 import type { Schema } from './schema.ts';
 import { SqliteDriver, whenUnlocked } from './sqlite/driver.ts';
 import { FilePresence } from './sqlite/presence.ts';
+import { SharedCommits } from './sqlite/shared-commits.ts';
 
 export interface SqliteOptions {
   path: string;
@@ -49,6 +49,7 @@ export async function openSqliteLedger(options: SqliteOptions): Promise<Ledger> 
       createIntrospector: (kysely) => new SqliteIntrospector(kysely),
     },
   });
+  const commits = new SharedCommits(db);
   const signals = new EventEmitter().setMaxListeners(0);
   const presence = new FilePresence(`${path}-nodes`);
   const closing = new AbortController();
@@ -58,13 +59,11 @@ export async function openSqliteLedger(options: SqliteOptions): Promise<Ledger> 
     dialect,
     presence,
     async write(work) {
-      // SQLite answers at once, so a run of transactions would otherwise keep the event loop from urgent work.
-      await nextTurn();
       const topics = new Set<Topic>();
       const signal = (topic: Topic): void => void topics.add(topic);
-      const result = await db
-        .transaction()
-        .execute((trx) => work({ db: trx, dialect, nowMs: clock.nowMs(), clockOffsetMs: 0, signal }));
+      const result = await commits.run((trx) =>
+        work({ db: trx, dialect, nowMs: clock.nowMs(), clockOffsetMs: 0, signal }),
+      );
       for (const topic of topics) signals.emit(topic);
       return result;
     },

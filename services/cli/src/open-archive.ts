@@ -5,6 +5,7 @@ import { lazyConnection } from '@ksef-pipeline/archive/s3-connection';
 import { inputFetcher } from '@ksef-pipeline/archive/s3-inputs';
 import type { Store } from '@ksef-pipeline/archive/store';
 import type { Transport } from '@ksef-pipeline/ksef/call';
+import { CommandError } from './failure.ts';
 import { dataDirOf } from './open-ledger.ts';
 import type { Settings } from './settings/schema.ts';
 
@@ -30,5 +31,10 @@ export function openArchive(settings: Settings, transport: Transport): Store {
 export function bodyFetcher(settings: Settings, transport: Transport): ReturnType<typeof inputFetcher> | undefined {
   const { inputPrefix, endpoint, region } = settings.archive.s3;
   if (inputPrefix === undefined) return undefined;
+  if (!inputPrefix.includes('{account}') && settings.accounts.some((account) => account.sellers !== 'all')) {
+    throw new CommandError(
+      "accounts are kept to their sellers, and could name each other's objects. Put {account} in S3_INPUT_PREFIX, as in s3://bucket/in/{account}/",
+    );
+  }
   return inputFetcher(lazyConnection({ transport, endpoint, region }), inputPrefix, INPUT_OBJECT_BYTES_MAX);
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Store } from '@ksef-pipeline/archive/store';
+import { isHalfRestored } from '@ksef-pipeline/engine/archive/identity';
 import { type Engine, startEngine } from '@ksef-pipeline/engine/engine';
 import { createQuota } from '@ksef-pipeline/engine/quota/quota';
 import type { EngineSettings, Role, Seller } from '@ksef-pipeline/engine/setup';
@@ -9,7 +10,7 @@ import { createTransport, type ProxySettings } from '@ksef-pipeline/ksef/transpo
 import type { Ledger } from '@ksef-pipeline/ledger/ledger';
 import type { Logger } from 'pino';
 import { hasCredentials, readCredentials, readOfflineCertificate } from './credentials.ts';
-import { messageOf } from './failure.ts';
+import { CommandError, messageOf } from './failure.ts';
 import { createLog } from './log.ts';
 import { bodyFetcher, openArchive } from './open-archive.ts';
 import { dataDirOf, openLedger } from './open-ledger.ts';
@@ -55,6 +56,11 @@ export async function withRuntime<T>(
     if (role === 'service') tasks.warmUp(true);
     const { transport } = keep(createTransport(proxy));
     const ledger = keep(await openLedger(settings, clock));
+    if (role !== 'reader' && (await isHalfRestored(ledger))) {
+      throw new CommandError(
+        'a restore of this ledger has not finished, so invoices could be sent again. Run `archive restore` to its end',
+      );
+    }
     const { name, baseUrl } = settings.ksef;
     const shared = { log, clock, transport, ledger };
     const setup = { tasks, sellers, role, environment: { name, baseUrl }, settings: engineSettings(settings) };

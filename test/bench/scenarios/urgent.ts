@@ -9,9 +9,10 @@ import { withStandIn } from '../measure.ts';
 import { benchSeller } from '../submit-job.ts';
 
 const KSEF_MS = 100;
-const IDLE_SENDS = 300;
+const IDLE_SENDS = 200;
 const WARM_UP_SENDS = 20;
-const GAP_MS = 40;
+/** One at a time with this rest is still 70 times KSeF's own allowance of 180 an hour. */
+const GAP_MS = 150;
 const BULK_REQUESTS_AT_ONCE = 4;
 
 /** What the pipeline adds to KSeF's own time for an urgent invoice over HTTP: idle, and while a bulk load goes through it. */
@@ -44,9 +45,9 @@ async function measureAt(bench: Bench, url: string): Promise<void> {
     return performance.now() - startMs - KSEF_MS;
   };
   const paced = async (goOn: (sent: number) => boolean) => {
-    const sends = [];
-    for (; goOn(sends.length); await setTimeout(GAP_MS)) sends.push(urgent());
-    return (await Promise.all(sends)).sort((a, b) => a - b);
+    const addedMs = [];
+    for (; goOn(addedMs.length); await setTimeout(GAP_MS)) addedMs.push(await urgent());
+    return addedMs.sort((a, b) => a - b);
   };
   const bodies = Array.from({ length: bulkCount / 1000 }, (_, batch) => {
     return Buffer.from(

@@ -6,6 +6,7 @@ import { readFilesOfSession, readSegments, readUpoPlaces } from '@ksef-pipeline/
 import { readInvoices } from '@ksef-pipeline/ledger/invoices/claims';
 import type { Ledger } from '@ksef-pipeline/ledger/ledger';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
+import { decodeSegment } from '@ksef-pipeline/ledger/segment-codec';
 import type { BodyPlace } from '@ksef-pipeline/ledger/segments';
 import { readUpoPages } from '@ksef-pipeline/ledger/upos';
 
@@ -46,7 +47,7 @@ export async function* readInvoiceBodies<T extends StoredInvoice>(
     const segments = new Map<number | null, Buffer>();
     const ids = new Set(group.flatMap((invoice) => invoice.segment_id ?? []));
     for (const row of await readSegments(from.ledger, [...ids])) {
-      segments.set(row.id, await inflate(row.bytes, row.raw_size));
+      segments.set(row.id, decodeSegment(row.bytes));
     }
     const bodies = [];
     for (const invoice of group) {

@@ -38,3 +38,11 @@ export async function joinArchive({ ledger, archive, signal }: Storage, adopt = 
   await ledger.write((tx) => writeMeta(tx, KNOWN_ARCHIVE, { id: identity.id, location: archive.location }));
   return environment;
 }
+
+/** `unfinished` while a restore runs or was cut short, and `damaged` if one ended without some files. */
+export const RESTORING = 'restoring';
+
+/** Such a ledger lacks invoices that KSeF holds, and would send them again. */
+export async function isHalfRestored(ledger: Storage['ledger']): Promise<boolean> {
+  return (await readMeta(ledger, RESTORING)) === 'unfinished';
+}

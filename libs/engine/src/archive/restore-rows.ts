@@ -1,4 +1,3 @@
-import { gzipSync } from 'node:zlib';
 import { markInputs } from '@ksef-pipeline/ledger/archive/due';
 import { whichInvoicesExist } from '@ksef-pipeline/ledger/archive/restore';
 import { nextId } from '@ksef-pipeline/ledger/bulk';
@@ -7,6 +6,7 @@ import { insertInvoices } from '@ksef-pipeline/ledger/invoices/insert';
 import { isFinal } from '@ksef-pipeline/ledger/invoices/status';
 import type { Tx } from '@ksef-pipeline/ledger/ledger';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
+import { encodeSegment } from '@ksef-pipeline/ledger/segment-codec';
 import { insertSegments } from '@ksef-pipeline/ledger/segments';
 import { loadClaims } from '../intake/admission.ts';
 import { type Claims, inputDigest } from '../intake/claims.ts';
@@ -76,7 +76,7 @@ async function keepBodies(tx: Tx, rows: InvoiceRow[], bodyOf: Map<number, Buffer
     Object.assign(row, { segment_id: id, body_offset: raw_size });
     raw_size += row.body_size;
   }
-  const bytes = gzipSync(Buffer.concat(kept.map((row) => bodyOf.get(row.id) as Buffer)));
+  const bytes = encodeSegment(Buffer.concat(kept.map((row) => bodyOf.get(row.id) as Buffer)));
   await insertSegments(tx, [{ id, raw_size, bytes }]);
 }
 

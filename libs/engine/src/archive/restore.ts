@@ -6,7 +6,7 @@ import { readMeta, writeMeta } from '@ksef-pipeline/ledger/meta';
 import { restoreDownloadFile } from '../sync/archived.ts';
 import type { Storage } from './documents.ts';
 import type { Entry } from './format.ts';
-import { joinArchive } from './identity.ts';
+import { joinArchive, RESTORING } from './identity.ts';
 import { type ListedFile, listFiles } from './keys.ts';
 import { readLatest } from './latest.ts';
 import { recordOf } from './manifest.ts';
@@ -22,7 +22,6 @@ export interface Restored {
   problems: Problem[];
 }
 
-const RESTORING = 'restoring';
 const ROWS_PER_WRITE = 500;
 
 /**
@@ -50,7 +49,7 @@ export async function restoreLedger(storage: Storage, onFile: () => void = () =>
   const problems = [...restoring.problems.values()];
   await ledger.write(async (tx) => {
     await forgetFlow(tx);
-    await writeMeta(tx, RESTORING, problems.length > 0);
+    await writeMeta(tx, RESTORING, problems.length > 0 && 'damaged');
   });
   const invoices: Restored['invoices'] = {};
   for (const { status, count } of await readTallies(ledger)) invoices[status] = (invoices[status] ?? 0) + count;
@@ -69,7 +68,7 @@ async function begin(storage: Storage): Promise<string> {
   }
   if (isEmpty) throw new Error(`There is no archive at ${archive.location}. Check KSEF_ARCHIVE_DIR or S3_BUCKET.`);
   const environment = await joinArchive(storage, true);
-  await ledger.write((tx) => writeMeta(tx, RESTORING, true));
+  await ledger.write((tx) => writeMeta(tx, RESTORING, 'unfinished'));
   return environment;
 }
 

@@ -10,6 +10,7 @@ import {
 } from '@ksef-pipeline/ledger/archive/due';
 import { insertFiles, markArchived } from '@ksef-pipeline/ledger/archive/files';
 import { groupBy, slices } from '@ksef-pipeline/ledger/bulk';
+import pLimit from 'p-limit';
 import type { Storage } from './documents.ts';
 import { joinArchive } from './identity.ts';
 import { sessionFacts } from './manifest.ts';
@@ -22,6 +23,8 @@ export interface Written {
 }
 
 const SESSIONS_PER_READ = 100;
+const SMALL_SESSION_BYTES = 4_000_000;
+const SMALL_SESSIONS_AT_ONCE = 8;
 const ROWS_PER_READ = 250;
 const INPUTS_PER_FILE_MAX = 2000;
 const FAILURES_IN_A_ROW_MAX = 20;
@@ -37,18 +40,22 @@ export async function writeDueSessions(to: Storage, patientSinceMs = Number.MAX_
   const read = (afterId: number) => readDueSessions(to.ledger, { afterId, patientSinceMs, limit: SESSIONS_PER_READ });
   for await (const sessions of pagesOf(read)) {
     const environment = await joinArchive(to);
-    for (const session of sessions) {
+    // Small sessions mostly wait for the store, and large ones take much memory.
+    const atOnce = sessions.every((session) => session.raw_bytes < SMALL_SESSION_BYTES) ? SMALL_SESSIONS_AT_ONCE : 1;
+    await pLimit(atOnce).map(sessions, async (session) => {
+      if (inARow >= FAILURES_IN_A_ROW_MAX || to.signal?.aborted) return;
       try {
         const { files, invoices } = await writeSession(to, environment, session);
         written.files += files;
         written.invoices += invoices;
         inARow = 0;
       } catch (error) {
-        to.signal?.throwIfAborted();
         failures.push(new Error(`Session ${session.reference} cannot be archived: ${(error as Error).message}`));
-        if (++inARow === FAILURES_IN_A_ROW_MAX) throw failures[0];
+        inARow += 1;
       }
-    }
+    });
+    to.signal?.throwIfAborted();
+    if (inARow >= FAILURES_IN_A_ROW_MAX) break;
   }
   if (failures.length > 0) throw failures[0];
   return written;

@@ -33,10 +33,11 @@ const TOO_LARGE = [21157, 21161];
 const UNKNOWN_KEY = 21470;
 
 export async function packBatch(sender: Sender, session: SessionRow, members: Member[]): Promise<Packed | Setback> {
-  const { events, ledger, settings, tasks } = sender.core;
+  const { events, ledger, rightOfWay, settings, tasks } = sender.core;
   events.emit('sealed', session);
   async function* files(): AsyncGenerator<{ name: string; bytes: Uint8Array }[]> {
     for await (const bodies of readBodies(ledger, members)) {
+      await rightOfWay.yield();
       yield bodies.map(({ invoice, bytes }) => ({ name: `${invoice.id}.xml`, bytes }));
     }
   }

@@ -50,12 +50,12 @@ class Planner {
   }
 
   async #plan(): Promise<Plan> {
-    const { access, budget, core, state } = this.#sender;
+    const { access, budget, core, state, stopping, turns } = this.#sender;
     if (state().paused || !access.isAvailable || this.#uploading >= UPLOADING_MAX) return this.#rest(NEVER);
     if (core.clock.nowMs() < this.#setbacks.untilMs) return this.#rest(this.#setbacks.untilMs);
     if (state().queued === 0) return { atMs: NEVER };
     // The limits say when a batch is full. Reading them also shows wrong credentials before any window has passed.
-    await access.refreshLimits();
+    if (access.areLimitsDue) await turns.waking(() => (stopping.aborted ? undefined : access.refreshLimits()));
     if (!access.maySend) return this.#rest(access.limits.dueAtMs);
     const plan = await this.#consultPolicy();
     if ('atMs' in plan) return plan;
@@ -96,7 +96,8 @@ class Planner {
     this.#lastQueue = queue;
     const { form, offline, isPiece } = describeQueue(queue);
     const batch = { context: sender.context, form, offline: offline ? 1 : 0, queue, seal_reason: reason } as const;
-    const packed = await sender.packing(async () => {
+    const packed = await sender.turns.packing(async () => {
+      await sender.core.rightOfWay.yield();
       if (sender.stopping.aborted) return undefined;
       const invoices = this.#invoicesMax();
       const sealed = await sender.write(async (tx) => {

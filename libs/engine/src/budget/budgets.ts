@@ -39,12 +39,12 @@ export class Budgets {
     this.#clock = clock;
   }
 
-  of(context: string, limits: () => Limits): ContextBudget {
+  of(context: string, limits: (group: string) => Limits): ContextBudget {
     // Logins are counted by address, whatever the context.
     const counter = (group: string): Counter => ({ scope: group === 'anonymous' ? '' : context, group });
     return {
       take: (group, { waitMaxMs, signal }) => this.#take(counter(group), limits, waitMaxMs, signal),
-      waitMs: (group) => this.#ledger.write((tx) => this.#waitMs(tx, counter(group), rateOf(limits(), group))),
+      waitMs: (group) => this.#ledger.write((tx) => this.#waitMs(tx, counter(group), rateOf(limits(group), group))),
       block: (group, untilMs) =>
         this.#ledger.write((tx) => blockCalls(tx, counter(group), Math.ceil(untilMs + tx.clockOffsetMs))),
     };
@@ -58,7 +58,7 @@ export class Budgets {
 
   async #take(
     counter: Counter,
-    limits: () => Limits,
+    limits: (group: string) => Limits,
     waitMaxMs: number,
     signal: AbortSignal,
   ): ReturnType<Budget['take']> {
@@ -71,7 +71,9 @@ export class Budgets {
       // One caller at a time asks the ledger, and those behind it learn from its answer.
       const place = await line.turn(async () => {
         if (this.#clock.nowMs() < line.fullUntilMs) return undefined;
-        const taken = await this.#ledger.write((tx) => this.#tryTake(tx, counter, rateOf(limits(), counter.group)));
+        const taken = await this.#ledger.write((tx) =>
+          this.#tryTake(tx, counter, rateOf(limits(counter.group), counter.group)),
+        );
         if (typeof taken !== 'number') return this.#unlessStale(taken);
         line.fullUntilMs = this.#clock.nowMs() + Math.min(taken, RECHECK_MS);
         return undefined;

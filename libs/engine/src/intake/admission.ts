@@ -87,7 +87,8 @@ export function decide(invoice: InvoiceRow, claims: Claims, rules: AdmissionRule
   const rival = claims.numberOwner(invoice);
   // The very bytes that another tool registered are sent, for KSeF to confirm.
   const isOriginal = rival !== undefined && registeredAs(rival)?.original_hash === invoice.hash;
-  if (rival && !isOriginal && !givesWay(rival)) return { to: lose(invoice, rival, 'duplicate_number'), replaces: [] };
+  if (rival && !isOriginal && !(givesWay(rival) && isKin(rival, invoice)))
+    return { to: lose(invoice, rival, 'duplicate_number'), replaces: [] };
   if (rival && !isOriginal && rival !== refRival) replaces.push(rival);
 
   const claim = isOriginal ? invoice.hash : claimOf(invoice);
@@ -117,6 +118,11 @@ function registeredAs(owner: InvoiceRow): InvoiceError['details'] | undefined {
   return owner.status === 'conflict' ? errorOf(owner)?.details : undefined;
 }
 
+/** A buyer may bill in any seller's name, and must not replace the invoices that others sent, nor learn their numbers. */
+function isKin(a: InvoiceRow, b: InvoiceRow): boolean {
+  return a.context === b.context || a.account === b.account;
+}
+
 function unclaimed(invoice: InvoiceRow): Partial<InvoiceRow> {
   return { claim: null, ref_claim: null, input_digest: inputDigest(invoice) };
 }
@@ -132,9 +138,7 @@ function lose(invoice: InvoiceRow, owner: InvoiceRow, code: 'client_ref_reused' 
   }
   const remedy = byNumber ? 'Give this one a new number, or issue a correction.' : 'Give this one its own client_ref.';
   const message = `Other bytes were accepted under ${what}. ${remedy}`;
-  // One who bills in a seller's name must not learn of the invoices that the seller sent itself.
-  const isOwn = owner.context === invoice.context;
-  const details = isOwn ? registered : null;
+  const details = owner.context === invoice.context ? registered : null;
   return { status: 'conflict', ...unclaimed(invoice), ...errorColumns({ code, message, details }) };
 }
 
@@ -147,7 +151,8 @@ function holdFor(invoice: InvoiceRow, claims: Claims, rules: AdmissionRules, now
   }
   const original = claims.original(invoice);
   if (!original) return undefined;
-  const { invoice_number, ksef_number } = original;
+  const { invoice_number } = original;
+  const ksef_number = original.context === invoice.context ? original.ksef_number : null;
   const message =
     `It corrects ${invoice_number} as an invoice issued outside KSeF, but that invoice goes through KSeF. ` +
     (ksef_number
@@ -156,7 +161,7 @@ function holdFor(invoice: InvoiceRow, claims: Claims, rules: AdmissionRules, now
     ' An operator may release it unchanged with `replay --release`.';
   const details = { original_invoice_number: invoice_number, original_ksef_number: ksef_number };
   const hold: Change = { status: 'held', ...errorColumns({ code: CORRECTION_REFERENCE, message, details }) };
-  if (ksef_number) return hold;
+  if (original.ksef_number) return hold;
   return isFinal(original.status)
     ? { ...hold, retry_at_ms: nowMs + ORIGINAL_RECHECK_MS }
     : { ...hold, waits_for: original.id };

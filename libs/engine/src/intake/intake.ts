@@ -72,6 +72,7 @@ export class Intake {
     while (lane.waiting.length > 0 && lane.underWay < (lane.urgent ? 2 : this.#core.tasks.width)) {
       const entries = lane.waiting.splice(0, chunkLength(lane.waiting));
       lane.underWay += 1;
+      if (lane.urgent) this.#core.rightOfWay.claim();
       const inspected = this.#inspect(entries, lane.urgent);
       // Its failure is met below, in its turn.
       inspected.catch(() => {});
@@ -91,10 +92,14 @@ export class Intake {
   async #inspect(all: Entry[], urgent: boolean): Promise<{ entries: Entry[]; chunk: Chunk }> {
     const failed = new Set<Call>();
     const request = { inputs: all.map((entry) => entry.input), rules: this.#rules(), keepBodies: true };
-    const inspected = await inspectFetching(this.#core, request, urgent, (index, error) => {
-      const { call } = all[index] as Entry;
-      failed.add(call);
-      call.reject(error);
+    const inspected = await inspectFetching(this.#core, request, {
+      urgent,
+      accountOf: (index) => (all[index] as Entry).call.options.account,
+      onFailure(index, error) {
+        const { call } = all[index] as Entry;
+        failed.add(call);
+        call.reject(error);
+      },
     });
     const entries = all.filter(({ call }) => !failed.has(call));
     const rows = all.flatMap(({ input, call }, index) => {
@@ -111,7 +116,8 @@ export class Intake {
   }
 
   async #record({ entries, chunk }: { entries: Entry[]; chunk: Chunk }, lane: Lane): Promise<void> {
-    const { ledger, events } = this.#core;
+    const { ledger, events, rightOfWay } = this.#core;
+    if (!lane.urgent) await rightOfWay.yield();
     const admissions = await ledger.write((tx) => recordChunk(this.#core, tx, chunk));
     this.#onRecorded(chunk, admissions);
     const counted = entries.map(({ call, index }, position) => {

@@ -137,11 +137,7 @@ async function planChunk(core: Core, tx: Tx, rows: InvoiceRow[], digests: string
 async function storeSegments(tx: Tx, rows: InvoiceRow[], segments: Chunk['segments']): Promise<void> {
   const used = new Set(rows.map((row) => row.segment_id));
   const firstId = await nextId(tx, 'segments');
-  const all = segments.map(({ rawSize, gzipped }, index) => ({
-    id: firstId + index,
-    raw_size: rawSize,
-    bytes: gzipped,
-  }));
+  const all = segments.map((segment, index) => ({ id: firstId + index, ...segment }));
   await insertSegments(
     tx,
     all.filter((_, index) => used.has(index)),

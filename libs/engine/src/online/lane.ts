@@ -29,6 +29,7 @@ export class OnlineLane {
   readonly #sends: OnlineSends;
   readonly #inFlight: TaskGroup;
   #failures = 0;
+  #underWay = 0;
 
   constructor(sender: Sender) {
     this.#sender = sender;
@@ -103,7 +104,11 @@ export class OnlineLane {
     });
     if (!invoice) return place.finish();
     session.sent += 1;
-    this.#inFlight.start(this.#sends.send(session, invoice, place));
+    this.#underWay += 1;
+    const sent = this.#sends.send(session, invoice, place).finally(() => {
+      if (--this.#underWay === 0) this.#sender.core.rightOfWay.release();
+    });
+    this.#inFlight.start(sent);
   }
 
   /** Technical corrections have no other way, and stay. */
@@ -119,6 +124,7 @@ export class OnlineLane {
         queued.map((invoice) => ({ invoice: currentOf(invoice), to: requeued(invoice), note: 'to_batch' })),
       );
     });
+    if (this.#underWay === 0) this.#sender.core.rightOfWay.release();
     return 0;
   }
 

@@ -12,7 +12,7 @@ import type { WarmSession, WarmSessions } from './warm-sessions.ts';
 /** The session is full, unknown, closed, or lost in maintenance. */
 const SESSION_UNUSABLE = [21155, 21173, 21180, 21184];
 const CORRECTION_REFUSED = [21166, 21167];
-const POLL_STEP_MS = 15;
+const POLL_STEP_MS = 5;
 /** Past this the session's own result is the cheaper way to the verdict. */
 const POLLING_MAX_MS = 60_000;
 
@@ -89,10 +89,10 @@ export class OnlineSends {
       if (result.kind === 'throttled' || result.kind === 'denied') break;
       if (result.kind === 'done' && !isPending(result.value)) {
         // One slow invoice must not slow the next ones much, so the guess rises in steps and sinks steadily.
-        this.#expectedMs = polls === 0 ? this.#expectedMs * 0.95 : Math.min(askedAfterMs, this.#expectedMs * 2 + 100);
+        this.#expectedMs = polls === 0 ? this.#expectedMs * 0.98 : Math.min(askedAfterMs, this.#expectedMs * 2 + 100);
         return result.value;
       }
-      await core.clock.sleep(Math.ceil(Math.max(POLL_STEP_MS, this.#expectedMs / 8) * 2 ** polls), halted);
+      await core.clock.sleep(Math.ceil(Math.max(POLL_STEP_MS, this.#expectedMs / 16) * 2 ** polls), halted);
     }
     return undefined;
   }

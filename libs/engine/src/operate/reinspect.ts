@@ -35,7 +35,8 @@ export async function reinspect(core: Core, invalid: InvoiceRow[]): Promise<Rein
   for await (const bodies of readBodies(core.ledger, await withBodies(core.ledger, invalid))) {
     const asked = await inputsOf(core, bodies);
     const inputs = asked.map(({ input }) => input);
-    const inspected = await inspectFetching(core, { inputs, rules, keepBodies: true }, false);
+    const accountOf = (index: number): string => (asked[index] as Asked).invoice.account;
+    const inspected = await inspectFetching(core, { inputs, rules, keepBodies: true }, { urgent: false, accountOf });
     for (const [index, result] of inspected.inputs.entries()) {
       const { invoice, input } = asked[index] as Asked;
       const row = newRow(input, invoice, result);
@@ -76,7 +77,7 @@ export async function storeReinspected(
   }
   await insertSegments(
     tx,
-    [...segmentIds].map(([{ rawSize, gzipped }, id]) => ({ id, raw_size: rawSize, bytes: gzipped })),
+    [...segmentIds].map(([segment, id]) => ({ id, ...segment })),
   );
   await updateRows(tx, 'invoices', changes);
   await tallies.store(tx);

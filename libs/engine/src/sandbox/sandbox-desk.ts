@@ -1,6 +1,6 @@
-import { gunzipSync } from 'node:zlib';
 import { readSandboxPage, readSandboxRow } from '@ksef-pipeline/ledger/accounts/sandbox';
 import { slices } from '@ksef-pipeline/ledger/bulk';
+import { decodeSegment } from '@ksef-pipeline/ledger/segment-codec';
 import type { Desk, Receipt } from '../accounts/desk.ts';
 import type { Input } from '../intake/input.ts';
 import { newRow } from '../intake/new-row.ts';
@@ -48,7 +48,7 @@ export function createSandboxDesk(core: Core): Desk {
 async function inspect({ clock, environment, tasks }: Core, account: string, inputs: Input[]): Promise<Inspected[]> {
   const rules = inspectionRules(clock.nowMs(), environment.name === 'production');
   const chunk = await tasks.inspect({ inputs, rules, keepBodies: true }, false);
-  const segments = chunk.segments.map((segment) => gunzipSync(segment.gzipped));
+  const segments = chunk.segments.map((segment) => decodeSegment(segment.bytes));
   return chunk.inputs.map((found, index) => ({
     invoice: newRow(inputs[index] as Input, { account, channel: 'http' }, found),
     body: (segments[found.segment] as Buffer).subarray(found.offset, found.offset + found.size),

@@ -70,9 +70,12 @@ export class Access {
     }
   }
 
+  get areLimitsDue(): boolean {
+    return this.isAvailable && this.#sender.core.clock.nowMs() >= this.limits.dueAtMs;
+  }
+
   async refreshLimits(): Promise<void> {
-    if (!this.#trouble && this.#sender.core.clock.nowMs() >= this.limits.dueAtMs)
-      this.#observe(await this.limits.read());
+    if (this.areLimitsDue) this.#observe(await this.limits.read());
   }
 
   async hold(error: InvoiceError): Promise<void> {

@@ -17,7 +17,9 @@ export function createConnections(core: Core, budgets: Budgets, watch: ContextWa
   const connections = new Map<string, Connection>();
   for (const { context, credentials } of core.sellers) {
     if (!credentials) continue;
-    const budget = budgets.of(context.value, () => watch.limits(context.value));
+    const budget = budgets.of(context.value, (group) =>
+      group === 'anonymous' ? watch.latestLimits() : watch.limits(context.value),
+    );
     const log = core.log.child({ context: context.value });
     const shared = { baseUrl, transport, clock, publicKeys, budget, log };
     const ksef = createKsef({ ...shared, context, credentials, onCall: (call) => events.emit('call', call) });

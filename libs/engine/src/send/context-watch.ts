@@ -15,6 +15,7 @@ export class ContextWatch {
   readonly #limits = new Map<string, { text: string | null; limits: Limits }>();
   readonly #changes = new EventEmitter();
   #seen = -1;
+  #lastRead: ContextState | undefined;
 
   constructor(core: Core) {
     this.#core = core;
@@ -36,6 +37,11 @@ export class ContextWatch {
     return limits;
   }
 
+  /** The limits that any context read last. Those on logins are for the address, so they hold for all contexts. */
+  latestLimits(): Limits {
+    return this.limits(this.#lastRead?.context ?? '');
+  }
+
   listen(context: string, until: AbortSignal, listener: Listener): void {
     this.#changes.on(context, listener);
     until.addEventListener('abort', () => this.#changes.off(context, listener));
@@ -46,6 +52,7 @@ export class ContextWatch {
       const before = this.#states.get(state.context) ?? state;
       this.#seen = Math.max(this.#seen, state.touched);
       this.#states.set(state.context, state);
+      if ((state.limits_at_ms ?? 0) > (this.#lastRead?.limits_at_ms ?? 0)) this.#lastRead = state;
       this.#changes.emit(state.context, state, before);
     }
   }

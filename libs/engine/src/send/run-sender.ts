@@ -1,7 +1,6 @@
 import { updateContexts } from '@ksef-pipeline/ledger/contexts';
 import { assertLease } from '@ksef-pipeline/ledger/leases';
 import { readLiveSessions, readUnsettled } from '@ksef-pipeline/ledger/sessions';
-import type { LimitFunction } from 'p-limit';
 import { planBatches } from '../batch/planner.ts';
 import type { Term } from '../nodes/coordinator.ts';
 import { OnlineLane } from '../online/lane.ts';
@@ -17,7 +16,7 @@ import { Access } from './access.ts';
 import type { Connection } from './connections.ts';
 import { UNKNOWN_SELLER } from './context-holds.ts';
 import type { ContextWatch } from './context-watch.ts';
-import type { Sender } from './sender.ts';
+import type { Sender, Turns } from './sender.ts';
 
 /** How long a drain waits for KSeF's verdicts once everything has been handed over. */
 const VERDICT_GRACE_MS = 3000;
@@ -27,7 +26,7 @@ export interface SenderSetup {
   context: string;
   connection: Connection;
   watch: ContextWatch;
-  packing: LimitFunction;
+  turns: Turns;
 }
 
 /** Sends one context's invoices for as long as the term lasts. Any failure ends it, to start again from the ledger. */
@@ -80,7 +79,7 @@ async function recover(sender: Sender): Promise<void> {
 }
 
 function createSender(setup: SenderSetup, term: Term, halting: AbortController): Sender {
-  const { core, context, connection, watch, packing } = setup;
+  const { core, context, connection, watch, turns } = setup;
   const alarms: { alarm: Alarm; when: Parameters<Sender['alarm']>[0] }[] = [];
   const fail = (error: unknown): void => halting.abort(error);
   const parts: Omit<Sender, 'access'> = {
@@ -101,7 +100,7 @@ function createSender(setup: SenderSetup, term: Term, halting: AbortController):
         await assertLease(tx, term.lease);
         return work(tx);
       }),
-    packing,
+    turns,
     sending: new TaskGroup(fail),
     following: new TaskGroup(fail),
     stopping: childController(term.stopping, halting.signal).signal,

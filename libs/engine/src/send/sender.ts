@@ -10,6 +10,12 @@ import type { TaskGroup } from '../timing/task-group.ts';
 import type { Access } from './access.ts';
 import type { Connection } from './connections.ts';
 
+export interface Turns {
+  packing: LimitFunction;
+  /** The first call after a rest, with its login. All logins share one window, and each should finish before others start. */
+  waking: LimitFunction;
+}
+
 /** What the stages of one context's sender share while this node holds its lease. */
 export interface Sender {
   core: Core;
@@ -26,7 +32,7 @@ export interface Sender {
   /** A transaction that commits only while the lease is still ours. */
   write<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
   /** Shared by all contexts, which take their turns in order. */
-  packing: LimitFunction;
+  turns: Turns;
   /** Work that a drain waits for: whatever would have to be done again if it were dropped. */
   sending: TaskGroup;
   /** Work that only waits on KSeF, and that the next holder can take up from the ledger. */

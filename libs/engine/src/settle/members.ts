@@ -14,11 +14,12 @@ export interface MemberVerdict {
 }
 
 /** Short enough that an urgent invoice's transaction never waits long. */
-const SLICE_INVOICES = 1000;
+const SLICE_INVOICES = 500;
 
 /** Gives members their verdicts. One that has left the session meanwhile is passed over, so it is safe to repeat. */
 export async function settleMembers(sender: Sender, session: SessionRow, verdicts: MemberVerdict[]): Promise<void> {
   for (const slice of slices(verdicts, SLICE_INVOICES)) {
+    if (session.lane === 'batch') await sender.core.rightOfWay.yield();
     const moves = await sender.write(async (tx) => {
       const moves = await movesOf(tx, session, slice);
       await conclude(sender.core, tx, moves);

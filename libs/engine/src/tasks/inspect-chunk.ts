@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { gzipSync } from 'node:zlib';
 import type { Inspection, InspectionRules, InvoiceFacts } from '@ksef-pipeline/invoice/facts';
 import type { InvoiceError } from '@ksef-pipeline/ledger/invoices/status';
+import { encodeSegment } from '@ksef-pipeline/ledger/segment-codec';
 import { type EventFields, readEvent } from '../intake/event.ts';
 import type { Input } from '../intake/input.ts';
 
@@ -33,7 +33,7 @@ export interface InspectedInput {
 
 export interface InspectedChunk {
   inputs: InspectedInput[];
-  segments: { rawSize: number; gzipped: Uint8Array }[];
+  segments: { raw_size: number; bytes: Uint8Array }[];
 }
 
 type Inspector = (bytes: Uint8Array, rules: InspectionRules) => Inspection;
@@ -60,13 +60,10 @@ export function inspectChunk(inspector: Inspector, request: ChunkRequest): Inspe
     return { fields, facts, error, hash, unfetched, context, segment: segment.index, offset, size: bytes.length };
   });
   const segments = (request.keepBodies ? [...byContext.values()] : []).map(({ bodies, size }) => {
-    // Copied, because zlib's result may be a small view of a large buffer, which would all be cloned.
-    return { rawSize: size, gzipped: new Uint8Array(gzipSync(joined(bodies, size), GZIP)) };
+    return { raw_size: size, bytes: encodeSegment(joined(bodies, size)) };
   });
   return { inputs, segments };
 }
-
-const GZIP = { level: 2, chunkSize: 64 * 1024 };
 
 let scratch = Buffer.alloc(0);
 

@@ -93,7 +93,10 @@ export async function markInputs(tx: Tx, ids: number[], archived: 0 | 1): Promis
 export function countDueSessions({ db }: Sql): Promise<{ count: number; oldest_at_ms: number | null }> {
   return db
     .selectFrom('sessions')
-    .select([sql<number>`count(*)`.as('count'), sql<number | null>`min(ended_at_ms)`.as('oldest_at_ms')])
+    .select([
+      sql<number>`count(*)`.as('count'),
+      sql<number | null>`min(coalesce(revised_at_ms, ended_at_ms))`.as('oldest_at_ms'),
+    ])
     .where(sql.raw<boolean>(UNARCHIVED_SESSION))
     .executeTakeFirstOrThrow();
 }

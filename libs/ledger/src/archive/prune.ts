@@ -1,8 +1,8 @@
-import { gunzipSync, gzipSync } from 'node:zlib';
 import { sql } from 'kysely';
 import { groupBy, listOf } from '../bulk.ts';
 import type { Sql, Tx } from '../ledger.ts';
 import { UNPRUNED_SESSION } from '../migrations/003-archive.ts';
+import { decodeSegment, encodeSegment } from '../segment-codec.ts';
 import type { BodyPlace } from '../segments.ts';
 
 export interface ArchivedSession {
@@ -63,11 +63,11 @@ export async function thinSegments(tx: Tx, ids: number[], leaving = 0): Promise<
 /** The rest becomes zeros, which compress to next to nothing. No body moves, so a batch being packed finds its own. */
 async function keepOnly({ db }: Tx, id: number, bodies: BodyPlace[]): Promise<void> {
   const segment = await db.selectFrom('segments').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
-  const raw = gunzipSync(segment.bytes, { chunkSize: segment.raw_size + 64 });
+  const raw = decodeSegment(segment.bytes);
   const kept = Buffer.alloc(bodies.reduce((end, body) => Math.max(end, body.body_offset + body.body_size), 0));
   for (const { body_offset, body_size } of bodies) raw.copy(kept, body_offset, body_offset, body_offset + body_size);
   if (kept.equals(raw)) return;
-  const bytes = gzipSync(kept, { level: 4 });
+  const bytes = encodeSegment(kept);
   await db.updateTable('segments').set({ bytes, raw_size: kept.length }).where('id', '=', id).execute();
 }
 

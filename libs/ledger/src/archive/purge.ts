@@ -3,6 +3,7 @@ import { listOf } from '../bulk.ts';
 import { DUPLICATE_CHECK } from '../invoices/status.ts';
 import { TallyChanges } from '../invoices/tallies.ts';
 import type { Sql, Tx } from '../ledger.ts';
+import { revised } from '../migrations/003-archive.ts';
 import type { InvoiceRow } from '../schema.ts';
 import { markInputs } from './due.ts';
 
@@ -98,8 +99,8 @@ export async function markSessionsPurging(tx: Tx, ids: number[]): Promise<void> 
 }
 
 /** Only now are they due for the archive, which so never gets a revision that is purged by half. */
-export async function reviseSessionsPurged({ db }: Tx): Promise<void> {
-  await sql`update sessions set purged = 2, revision = revision + 1 where purged = 1`.execute(db);
+export async function reviseSessionsPurged({ db, nowMs }: Tx): Promise<void> {
+  await sql`update sessions set purged = 2, ${revised(nowMs)} where purged = 1`.execute(db);
 }
 
 /** UPOs of purged sessions, and those read from other programs' sessions, which no kept invoice has for its proof. */

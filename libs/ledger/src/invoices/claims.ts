@@ -65,6 +65,7 @@ export async function resolveReplaced(tx: Tx, ids: number[]): Promise<void> {
       where mended.id in ${listOf(tx, ids)} and failed.unresolved + 0 = 1 and failed.id + 0 < mended.id
       and failed.invoice_number = mended.invoice_number and failed.seller_nip = mended.seller_nip
       and coalesce(failed.kind, mended.kind) = mended.kind
+      and (failed.context = mended.context or failed.account = mended.account)
     union all
     select failed.id from invoices as mended cross join invoices as failed
       where mended.id in ${listOf(tx, ids)} and failed.unresolved + 0 = 1 and failed.id + 0 < mended.id

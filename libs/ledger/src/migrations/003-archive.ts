@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import type { Sql } from '../ledger.ts';
 
 /** A file of the archive that is current: those of a session's earlier revisions are not listed. */
@@ -24,6 +24,9 @@ export interface ArchiveTables {
 
 /** Spelled once, since SQLite uses a partial index only for a query that repeats its condition. */
 export const UNARCHIVED_SESSION = 'ended_at_ms is not null and archived_revision < revision';
+/** The assignments that make a new revision. The archive is behind since the first one that it lacks. */
+export const revised = (nowMs: number): RawBuilder<unknown> => sql`revision = revision + 1,
+  revised_at_ms = case when archived_revision < revision then revised_at_ms else ${nowMs} end`;
 export const UNPRUNED_SESSION = 'pruned_revision < archived_revision';
 export const UNSENT_INPUT = "(twin_of is not null or status = 'cancelled')";
 
@@ -41,6 +44,7 @@ export async function archive({ db, dialect }: Sql): Promise<void> {
     'create index archived_upos_key on archived_upos (key)',
     'alter table sessions add column archived_revision integer not null default 0',
     'alter table sessions add column pruned_revision integer not null default 0',
+    `alter table sessions add column revised_at_ms ${integer}`,
     'alter table sessions add column purged integer not null default 0',
     `create index sessions_unarchived on sessions (id) where ${UNARCHIVED_SESSION}`,
     `create index sessions_unpruned on sessions (id) where ${UNPRUNED_SESSION}`,

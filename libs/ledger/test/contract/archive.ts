@@ -1,4 +1,3 @@
-import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import {
   countDueSessions,
@@ -25,6 +24,7 @@ import {
 } from '../../src/archive/purge.ts';
 import { forgetFlow, insertRestoredSession, whichInvoicesExist } from '../../src/archive/restore.ts';
 import { readFlow } from '../../src/flow.ts';
+import { encodeSegment } from '../../src/segment-codec.ts';
 import { insertSegments, readBody } from '../../src/segments.ts';
 import { insertSession } from '../../src/sessions.ts';
 import { keepUpo, readUpoPages } from '../../src/upos.ts';
@@ -38,7 +38,7 @@ export function contract(fixture: Fixture) {
   async function endedSession() {
     const { ledger } = fixture;
     const session = await ledger.write(async (tx) => {
-      await insertSegments(tx, [{ id: 2 ** 50, raw_size: 4, bytes: gzipSync('aabb') }]);
+      await insertSegments(tx, [{ id: 2 ** 50, raw_size: 4, bytes: encodeSegment(Buffer.from('aabb')) }]);
       await keepUpo(tx, { session_reference: 'S', page: 1, bytes: Uint8Array.of(1) });
       return insertSession(tx, { ...BATCH, lane: 'batch', state: 'settled', reference: 'S', ended_at_ms: 5 });
     });

@@ -1,6 +1,6 @@
-import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { insertRefusedInputs, readRefusedInputs } from '../../src/invoices/insert.ts';
+import { encodeSegment } from '../../src/segment-codec.ts';
 import { insertSegments, readBody } from '../../src/segments.ts';
 import { keepUpo, readUpoPages } from '../../src/upos.ts';
 import type { Fixture } from '../contract.ts';
@@ -11,7 +11,7 @@ const EVERY_BYTE = range(0, 256);
 export function contract(fixture: Fixture) {
   test('gives a body back out of its segment, and says when it is gone', async () => {
     const { ledger } = fixture;
-    const segment = { id: 1, raw_size: 256, bytes: new Uint8Array(gzipSync(Uint8Array.from(EVERY_BYTE))) };
+    const segment = { id: 1, raw_size: 256, bytes: encodeSegment(Buffer.from(EVERY_BYTE)) };
     await ledger.write((tx) => insertSegments(tx, [segment]));
     expect([...(await readBody(ledger, { segment_id: 1, body_offset: 253, body_size: 2 }))]).toEqual([253, 254]);
     await expect(readBody(ledger, { segment_id: 2, body_offset: 0, body_size: 1 })).rejects.toThrow(/no longer/);

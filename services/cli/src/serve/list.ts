@@ -10,6 +10,8 @@ interface ListedPart {
 
 /** Started in this order, after the engine. */
 export const PARTS: ListedPart[] = [
+  // First, so that a new webhook hears of all that the others take in.
+  { name: 'webhooks', wanted: (settings) => settings.webhooks.length > 0, load: () => import('./webhooks.ts') },
   { name: 'kafka', wanted: (settings) => settings.kafka.brokers !== undefined, load: () => import('./kafka.ts') },
   { name: 'http', wanted: () => true, load: () => import('./http.ts') },
   {
@@ -22,7 +24,6 @@ export const PARTS: ListedPart[] = [
     wanted: ({ sync }) => sync.every !== undefined || sync.reconcileEvery !== undefined,
     load: () => import('./sync.ts'),
   },
-  { name: 'webhooks', wanted: (settings) => settings.webhooks.length > 0, load: () => import('./webhooks.ts') },
   { name: 'watch', wanted: (settings) => settings.watch.dir !== undefined, load: () => import('./watch.ts') },
   { name: 'archive', wanted: () => true, load: () => import('./archive.ts') },
 ];

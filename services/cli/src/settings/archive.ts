@@ -48,7 +48,11 @@ const s3 = z
         .regex(/^s3:\/\/[\w.-]{3,255}(\/.*)?$/, 'must be a URL such as s3://bucket/folder/')
         .transform(asFolder)
         .optional(),
-      { env: 'S3_INPUT_PREFIX', about: 'Turns `xml_s3` on, for objects under this URL: `s3://bucket/folder/`.' },
+      {
+        env: 'S3_INPUT_PREFIX',
+        about:
+          'Turns `xml_s3` on, for objects under this URL: `s3://bucket/folder/`. `{account}` stands for the name of the account.',
+      },
     ),
   })
   .superRefine(({ encryption, kmsKeyId, lockMode, lockFor }, context) => {
