@@ -1,5 +1,4 @@
 import { availableParallelism } from 'node:os';
-import { setFlagsFromString } from 'node:v8';
 import { Piscina } from 'piscina';
 import type { ChunkRequest } from './inspect-chunk.ts';
 import { STREAMING_TASKS, type Tasks } from './tasks.ts';
@@ -19,13 +18,9 @@ export interface TaskPool extends Tasks {
 /** The ledger is written by one thread, which more inspectors than this would only wait for. */
 const THREADS_MAX = 4;
 
-/** Each thread compiles the same code for itself, and the work is in libxml2, zlib and SQLite: deep inlining only costs. */
-const LESS_INLINING = ['--max-inlined-bytecode-size=100', '--max-inlined-bytecode-size-cumulative=150'];
-
 /** Threads start when first needed. Urgent invoices have one of their own, so no bulk chunk is ever in their way. */
 export function createTaskPool(options: PoolOptions): TaskPool {
   const threads = options.threads ?? Math.min(availableParallelism(), THREADS_MAX);
-  for (const flag of LESS_INLINING) setFlagsFromString(flag);
   const pools = new Map<boolean, Piscina>();
 
   function poolFor(urgent: boolean): Piscina {
