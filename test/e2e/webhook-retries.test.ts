@@ -3,8 +3,9 @@ import { Readable } from 'node:stream';
 import { removeAllExpired } from '@ksef-pipeline/engine/accounts/upkeep';
 import { listDeliveries, redeliver } from '@ksef-pipeline/engine/webhooks/deliveries';
 import { startWebhooks } from '@ksef-pipeline/engine/webhooks/webhooks';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { expect, test } from 'vitest';
-import { HOUR_MS, MINUTE_MS, Rig } from '../simulation/rig.ts';
+import { MINUTE_MS, Rig } from '../simulation/rig.ts';
 
 const secret = async () => `whsec_${Buffer.alloc(32, 1).toString('base64')}`;
 

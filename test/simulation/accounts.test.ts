@@ -5,8 +5,9 @@ import { readArchiveLag } from '@ksef-pipeline/engine/archive/health';
 import { actOnInvoices } from '@ksef-pipeline/engine/operate/actions';
 import { createQuota } from '@ksef-pipeline/engine/quota/quota';
 import { sampleNip } from '@ksef-pipeline/invoice/samples';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { expect, test } from 'vitest';
-import { HOUR_MS, SELLER, simulate } from './rig.ts';
+import { SELLER, simulate } from './rig.ts';
 import { creeping } from './sync-rig.ts';
 
 const OTHER = sampleNip(9);

@@ -1,6 +1,7 @@
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { expect, test } from 'vitest';
 import { audit, CLEAN } from './audit.ts';
-import { HOUR_MS, MINUTE_MS, simulate } from './rig.ts';
+import { MINUTE_MS, simulate } from './rig.ts';
 
 /** Sessions, list pages and UPO pages are all this many times smaller than KSeF's, so the calls are as many. */
 const SCALE = Number(process.env.SIMULATION_SCALE ?? 100);

@@ -4,9 +4,10 @@ import { readOverview } from '@ksef-pipeline/engine/operate/overview';
 import { redeliver } from '@ksef-pipeline/engine/webhooks/deliveries';
 import { startWebhooks } from '@ksef-pipeline/engine/webhooks/webhooks';
 import { sampleNip } from '@ksef-pipeline/invoice/samples';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { expect, test } from 'vitest';
 import type { Node } from './node.ts';
-import { HOUR_MS, MINUTE_MS, SELLER, simulate } from './rig.ts';
+import { MINUTE_MS, SELLER, simulate } from './rig.ts';
 import { numbersOf, plantPurchases, startDownloader } from './sync-rig.ts';
 
 const secret = async () => `whsec_${Buffer.alloc(32, 1).toString('base64')}`;

@@ -1,7 +1,8 @@
 import type { Input } from '@ksef-pipeline/engine/intake/input';
 import { faultyInvoice } from '@ksef-pipeline/invoice/samples';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import type { FaultName, FaultSettings } from '@ksef-pipeline/simulator/faults/catalogue';
-import { event, HOUR_MS, MINUTE_MS, type Rig } from './rig.ts';
+import { event, MINUTE_MS, type Rig } from './rig.ts';
 
 /** Every fault of sending after which each invoice can still end by itself, with how often it may fire. */
 const FAULTS: [FaultName, FaultSettings][] = [

@@ -1,5 +1,6 @@
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { expect, test } from 'vitest';
-import { event, HOUR_MS, SELLER, simulate } from './rig.ts';
+import { event, SELLER, simulate } from './rig.ts';
 import { paceExports } from './sync-rig.ts';
 
 const meteredCalls = ({ calls: { anonymous, ...metered } }) =>

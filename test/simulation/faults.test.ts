@@ -1,6 +1,7 @@
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { describe, expect, test } from 'vitest';
 import { audit, CLEAN } from './audit.ts';
-import { HOUR_MS, MINUTE_MS, simulate } from './rig.ts';
+import { MINUTE_MS, simulate } from './rig.ts';
 
 const statuses = (outcomes) => [...new Set(outcomes.map((outcome) => outcome.status))].sort();
 

@@ -8,6 +8,7 @@ import { DEFAULT_SETTINGS, type EngineSettings, type EngineSetup, type Seller } 
 import { childController } from '@ksef-pipeline/engine/timing/signals';
 import { normalizeContext } from '@ksef-pipeline/invoice/context-id';
 import type { HttpRequest } from '@ksef-pipeline/ksef/call';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { openSqliteLedger } from '@ksef-pipeline/ledger/sqlite';
 import { pino } from 'pino';
 import type { Rig } from './rig.ts';
@@ -27,8 +28,6 @@ export interface NodeOptions {
 }
 
 export type Node = Awaited<ReturnType<typeof startNode>>;
-
-const HOUR_MS = 3_600_000;
 
 /** One process. Once killed, nothing that it had begun has any further effect, save requests already on the wire. */
 export async function startNode(rig: Rig, options: NodeOptions) {

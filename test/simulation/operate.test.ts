@@ -11,9 +11,10 @@ import { searchInvoices } from '@ksef-pipeline/engine/operate/search';
 import { actOnSellers } from '@ksef-pipeline/engine/operate/sellers';
 import { readSeries } from '@ksef-pipeline/engine/operate/series';
 import { sampleNip } from '@ksef-pipeline/invoice/samples';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { describe, expect, test } from 'vitest';
 import type { Node } from './node.ts';
-import { event, HOUR_MS, MINUTE_MS, SELLER, simulate } from './rig.ts';
+import { event, MINUTE_MS, SELLER, simulate } from './rig.ts';
 import { creeping } from './sync-rig.ts';
 
 const OPERATOR = { who: 'night-shift' };

@@ -2,8 +2,9 @@ import { findOriginals } from '@ksef-pipeline/engine/reconcile/originals';
 import { reconcile } from '@ksef-pipeline/engine/reconcile/reconcile';
 import { readReconciliations } from '@ksef-pipeline/engine/reconcile/report';
 import { keepReconciling } from '@ksef-pipeline/engine/reconcile/schedule';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { expect, test } from 'vitest';
-import { event, HOUR_MS, MINUTE_MS, type Rig, SELLER, simulate } from './rig.ts';
+import { event, MINUTE_MS, type Rig, SELLER, simulate } from './rig.ts';
 import { creeping, numbersOf, plantPurchases, SUPPLIER, startDownloader } from './sync-rig.ts';
 
 const NONE = { missing_in_ksef: 0, hash_differs: 0, status_differs: 0, never_sent: 0 };

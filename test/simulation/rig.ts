@@ -14,7 +14,6 @@ import { VirtualClock } from './virtual-clock.ts';
 
 export const SELLER = sampleNip(1);
 export const MINUTE_MS = 60_000;
-export const HOUR_MS = 3_600_000;
 
 const tasks = createInlineTasks(fileURLToPath(new URL('../../dist/schemas', import.meta.url)));
 

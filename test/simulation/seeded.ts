@@ -1,9 +1,10 @@
 import { isFinal } from '@ksef-pipeline/engine/outcome/outcome';
 import { sampleNip } from '@ksef-pipeline/invoice/samples';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { audit } from './audit.ts';
 import { drawFaults, inputDrawer, pick } from './draw.ts';
 import type { Node } from './node.ts';
-import { HOUR_MS, MINUTE_MS, type Rig, simulate } from './rig.ts';
+import { MINUTE_MS, type Rig, simulate } from './rig.ts';
 
 /** Tighter than production's, so that short runs meet the edge of every window. */
 const TIGHT_LIMITS = {

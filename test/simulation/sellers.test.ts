@@ -1,6 +1,7 @@
 import { sampleNip } from '@ksef-pipeline/invoice/samples';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { expect, test } from 'vitest';
-import { HOUR_MS, MINUTE_MS, SELLER, simulate } from './rig.ts';
+import { MINUTE_MS, SELLER, simulate } from './rig.ts';
 
 const OTHER = sampleNip(2);
 

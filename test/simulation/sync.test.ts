@@ -8,8 +8,9 @@ import {
 import { keepSyncing } from '@ksef-pipeline/engine/sync/schedule';
 import { downloadQuery, findDownload, searchDownloads } from '@ksef-pipeline/engine/sync/search';
 import { readSyncState } from '@ksef-pipeline/engine/sync/sync';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { expect, test } from 'vitest';
-import { HOUR_MS, MINUTE_MS, type Rig, SELLER, simulate } from './rig.ts';
+import { MINUTE_MS, type Rig, SELLER, simulate } from './rig.ts';
 import { announced, creeping, numbersOf, plantPurchases, startDownloader } from './sync-rig.ts';
 
 const NO_429 = { own: 0, injected: 0, early: 0 };

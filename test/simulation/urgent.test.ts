@@ -1,8 +1,9 @@
 import { followLatarnia } from '@ksef-pipeline/engine/outcome/latarnia';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { expect, test } from 'vitest';
 import { certify, newKey } from '../../libs/ksef/test/certificates.ts';
 import { audit, CLEAN } from './audit.ts';
-import { event, HOUR_MS, MINUTE_MS, simulate } from './rig.ts';
+import { event, MINUTE_MS, simulate } from './rig.ts';
 
 const URGENT = { urgent: true };
 const FALLBACK = { urgent: true, offline_fallback: true };

@@ -21,6 +21,7 @@ import { ContextWatch } from './send/context-watch.ts';
 import { runSender } from './send/run-sender.ts';
 import type { Core, EngineSetup } from './setup.ts';
 import { type LedgerStatus, readStatus } from './status.ts';
+import { storageShortage } from './storage-shortage.ts';
 import { RightOfWay } from './timing/right-of-way.ts';
 import { childController, untilAborted } from './timing/signals.ts';
 
@@ -107,11 +108,7 @@ export async function startEngine(setup: EngineSetup): Promise<Engine> {
         rows.map((row) => [String(row.invoice_id), { value: row.value, headers: JSON.parse(row.headers) }]),
       );
     },
-    async storageShortage() {
-      const freeBytes = await ledger.freeBytes();
-      if (freeBytes === undefined || freeBytes >= core.settings.freeBytesMin) return undefined;
-      return `Only ${Math.floor(freeBytes / 1e6)} MB are free where the ledger is kept`;
-    },
+    storageShortage: () => storageShortage(ledger, core.settings.freeBytesMin),
     status: () => readStatus(ledger, clock.nowMs()),
     async stop(deadline) {
       setMaxListeners(0, deadline);

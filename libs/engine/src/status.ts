@@ -1,5 +1,5 @@
 import { legalDeadlineMs } from '@ksef-pipeline/invoice/deadline';
-import { HOUR_MS } from '@ksef-pipeline/ksef/rate-window';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { groupBy } from '@ksef-pipeline/ledger/bulk';
 import { countCalls, readBlocks } from '@ksef-pipeline/ledger/calls';
 import { type ContextState, readContexts } from '@ksef-pipeline/ledger/contexts';
@@ -9,10 +9,10 @@ import type { Sql } from '@ksef-pipeline/ledger/ledger';
 import { countUnsettled, readLiveSessions } from '@ksef-pipeline/ledger/sessions';
 import { rateOf } from './budget/budgets.ts';
 import { storedLimits } from './budget/stored-limits.ts';
-import { isoTime } from './operate/iso-time.ts';
 import { readAnnouncements } from './outcome/announcements.ts';
 import { type OutcomeError, STATUSES, type Status } from './outcome/outcome.ts';
 import { PAUSED } from './outcome/render.ts';
+import { isoTime } from './timing/iso-time.ts';
 
 type Counts = Record<Status, number>;
 
@@ -83,9 +83,7 @@ export async function readStatus(ledger: Sql, nowMs: number): Promise<LedgerStat
   return {
     invoices,
     unresolved: await countUnresolved(ledger),
-    oldest_waiting: oldest
-      ? { id: String(oldest.id), received_at: new Date(oldest.received_at_ms).toISOString() }
-      : null,
+    oldest_waiting: oldest ? { id: String(oldest.id), received_at: isoTime(oldest.received_at_ms) } : null,
     deadlines: await readDeadlines(ledger, nowMs),
     sellers: contexts
       .toSorted((a, b) => (a.context < b.context ? -1 : 1))

@@ -20,7 +20,7 @@ export interface InvoiceFacts {
   correctsUnreferenced: string[];
 }
 
-export type DefectCode =
+type DefectCode =
   | 'not_xml'
   | 'encoding'
   | 'doctype'

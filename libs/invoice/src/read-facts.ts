@@ -2,7 +2,7 @@ import type { InvoiceFacts } from './facts.ts';
 import type { FormLayout } from './forms.ts';
 import { child, type Element, firstChild, lineOf, localName, nextSibling, seek, tokenOf } from './xml-tree.ts';
 
-export interface PartyNip {
+interface PartyNip {
   party: string;
   /** `NIP`, or `IDWew` for the NIP that begins an internal id. */
   element: string;

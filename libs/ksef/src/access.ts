@@ -6,6 +6,7 @@ import type { Credentials } from './credentials.ts';
 import { describeError, done } from './exchange.ts';
 import { type Login, type LoginSetup, logIn, refresh } from './login.ts';
 import { SingleFlight } from './single-flight.ts';
+import { DAY_MS } from './time-units.ts';
 
 export interface AccessSetup extends LoginSetup {
   /** Read anew for each full login. A rejection makes the call `denied`, with the error's message. */
@@ -28,7 +29,7 @@ const RENEW_REST_MS = 15_000;
 /** Credentials that KSeF denied are not shown to it again any sooner. */
 const DENIAL_REST_MS = 30_000;
 const EXPIRY_MARGIN_MS = 5000;
-const WARNING_INTERVAL_MS = 86_400_000;
+const WARNING_INTERVAL_MS = DAY_MS;
 
 /** One context's access token: renewed early, by one caller at a time. */
 export class Access {

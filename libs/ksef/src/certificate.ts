@@ -2,6 +2,7 @@ import { createPrivateKey, type KeyObject, X509Certificate } from 'node:crypto';
 import type { SigningCertificate } from './credentials.ts';
 import { describeError } from './exchange.ts';
 import { systemClock } from './system-clock.ts';
+import { DAY_MS } from './time-units.ts';
 
 export interface CertificateFiles {
   /** PEM or DER, or PKCS#12. A PEM file may hold a chain, and the key too. */
@@ -13,7 +14,6 @@ export interface CertificateFiles {
 }
 
 const FILE_BYTES_MAX = 1_000_000;
-const DAY_MS = 86_400_000;
 const EXPIRY_WARNING_DAYS = 30;
 const CURVES = ['prime256v1', 'secp384r1', 'secp521r1', 'brainpoolP256r1', 'brainpoolP384r1', 'brainpoolP512r1'];
 const PEM_CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;

@@ -2,10 +2,11 @@ import { z } from 'zod';
 import type { CallFailure } from './call.ts';
 import { type Reply, unknown } from './exchange.ts';
 import { parseJson, texts } from './replies.ts';
+import { DAY_MS } from './time-units.ts';
 
 const RETRY_AFTER_DEFAULT_MS = 60_000;
 const RETRY_AFTER_MIN_MS = 1000;
-const RETRY_AFTER_MAX_MS = 24 * 3_600_000;
+const RETRY_AFTER_MAX_MS = DAY_MS;
 const MESSAGE_LENGTH_MAX = 2000;
 
 const text = z.string().catch('');

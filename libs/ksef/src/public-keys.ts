@@ -7,6 +7,7 @@ import type { PublicKey } from './encryption.ts';
 import { describeError, done, unsent } from './exchange.ts';
 import { instantMs, json } from './replies.ts';
 import { SingleFlight } from './single-flight.ts';
+import { HOUR_MS } from './time-units.ts';
 
 type Usage = 'KsefTokenEncryption' | 'SymmetricKeyEncryption';
 
@@ -20,7 +21,7 @@ export interface PublicKeys {
 }
 
 const KEY_WITHDRAWN = 21470;
-const LIST_LIFE_MS = 3_600_000;
+const LIST_LIFE_MS = HOUR_MS;
 
 const listedKey = z.object({
   certificate: z.string(),

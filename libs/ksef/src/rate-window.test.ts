@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { HOUR_MS, historyNeeded, nextCallAtMs, nextPacedCallAtMs, pacingGapMs } from './rate-window.ts';
+import { historyNeeded, nextCallAtMs, nextPacedCallAtMs, pacingGapMs } from './rate-window.ts';
+import { HOUR_MS } from './time-units.ts';
 
 const OPENS = { perSecond: 10, perMinute: 20, perHour: 60 };
 const count = (max) => fc.oneof({ weight: 9, arbitrary: fc.integer({ min: 1, max }) }, fc.constant(Infinity));

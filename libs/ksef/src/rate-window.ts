@@ -1,6 +1,5 @@
 import type { RateLimit } from './ksef.ts';
-
-export const HOUR_MS = 3_600_000;
+import { HOUR_MS } from './time-units.ts';
 
 const WINDOWS = [
   ['perSecond', 1000],

@@ -4,7 +4,7 @@ import type { ArchiveTables } from './migrations/003-archive.ts';
 import type { OperatorTables } from './migrations/004-operators.ts';
 import type { DownloadTables } from './migrations/005-downloads.ts';
 
-export type Flag = 0 | 1;
+type Flag = 0 | 1;
 export type Lane = 'batch' | 'online';
 export type SessionState = 'sealed' | 'opened' | 'closing' | 'processing' | 'settled' | 'abandoned';
 

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import type { Seller } from '@ksef-pipeline/engine/setup';
 import type { Credentials, SigningCertificate } from '@ksef-pipeline/ksef/credentials';
 import { CommandError, messageOf } from './failure.ts';
 import type { Secret } from './settings/declare.ts';
@@ -6,6 +7,16 @@ import type { SellerSettings } from './settings/sellers.ts';
 
 export function hasCredentials({ token, certFile }: SellerSettings): boolean {
   return token !== undefined || certFile !== undefined;
+}
+
+/** An offline certificate that cannot be used is the seller's `offlineProblem`, and no error. */
+export async function loadSeller(seller: SellerSettings): Promise<Seller> {
+  const offline = await readOfflineCertificate(seller).then(
+    (offlineCertificate) => ({ offlineCertificate }),
+    (error) => ({ offlineProblem: messageOf(error) }),
+  );
+  const credentials = hasCredentials(seller) ? () => readCredentials(seller) : undefined;
+  return { context: seller.context, credentials, ...offline };
 }
 
 /** Reads the files each time, so a replaced token or certificate serves the next login. */

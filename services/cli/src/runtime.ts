@@ -9,7 +9,7 @@ import { systemClock } from '@ksef-pipeline/ksef/system-clock';
 import { createTransport, type ProxySettings } from '@ksef-pipeline/ksef/transport';
 import type { Ledger } from '@ksef-pipeline/ledger/ledger';
 import type { Logger } from 'pino';
-import { hasCredentials, readCredentials, readOfflineCertificate } from './credentials.ts';
+import { loadSeller } from './credentials.ts';
 import { CommandError, messageOf } from './failure.ts';
 import { createLog } from './log.ts';
 import { bodyFetcher, openArchive } from './open-archive.ts';
@@ -92,20 +92,11 @@ function engineSettings(settings: Settings): EngineSettings {
   };
 }
 
-async function sellerOf(seller: SellerSettings, role: Role, log: Logger): Promise<Seller> {
-  const { context } = seller;
-  let offlineProblem: string | undefined;
-  const offlineCertificate = await readOfflineCertificate(seller).catch((error) => {
-    if (role === 'command') throw error;
-    // One lapsed certificate must not keep a service from sending.
-    offlineProblem = messageOf(error);
-    log.error({ context: context.value }, `offline invoices get no second QR code: ${offlineProblem}`);
-    return undefined;
-  });
-  return {
-    context,
-    credentials: hasCredentials(seller) ? () => readCredentials(seller) : undefined,
-    offlineCertificate,
-    offlineProblem,
-  };
+async function sellerOf(settings: SellerSettings, role: Role, log: Logger): Promise<Seller> {
+  const seller = await loadSeller(settings);
+  if (seller.offlineProblem === undefined) return seller;
+  if (role === 'command') throw new CommandError(seller.offlineProblem);
+  // One lapsed certificate must not keep a service from sending.
+  log.error({ context: seller.context.value }, `offline invoices get no second QR code: ${seller.offlineProblem}`);
+  return seller;
 }

@@ -1,3 +1,4 @@
+import { untilAborted } from '@ksef-pipeline/engine/timing/signals';
 import type { Cluster } from 'kafkajs';
 import type { Logger } from 'pino';
 import { withConnection } from './client/connection.ts';
@@ -5,7 +6,6 @@ import { coordinatorOf } from './client/coordinator.ts';
 import { committedOffsets, offsetsAt } from './client/offsets.ts';
 import { KafkaFailure } from './client/trouble.ts';
 import { consumerGroups, type KafkaSettings } from './settings.ts';
-import { unlessAborted } from './waiting.ts';
 
 const TIMEOUT_MS = 3000;
 
@@ -20,7 +20,7 @@ export interface PartitionLag {
 export async function readLag(settings: KafkaSettings, log: Logger): Promise<PartitionLag[]> {
   try {
     const lags = await withConnection(settings, log, ({ cluster }) =>
-      unlessAborted(groupLags(cluster, settings), AbortSignal.timeout(TIMEOUT_MS)),
+      untilAborted(groupLags(cluster, settings), AbortSignal.timeout(TIMEOUT_MS)),
     );
     if (!lags) throw new Error(`no answer in ${TIMEOUT_MS} ms`);
     return lags;

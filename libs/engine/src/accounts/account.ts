@@ -1,3 +1,4 @@
+import { nipOf } from '@ksef-pipeline/invoice/nip';
 import type { InvoiceError } from '@ksef-pipeline/ledger/invoices/status';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
 
@@ -36,8 +37,6 @@ export interface Accounts {
 export const SELLER_NOT_ALLOWED = 'seller_not_allowed';
 export const BATCH_INVOICES_MAX = 1000;
 
-const NIP_LENGTH = 10;
-
 /**
  * The context must be the account's, and so must one side of the invoice, the buyer being enough for self-billing:
  * an invoice in a stranger's name would take that seller's number in the ledger.
@@ -47,7 +46,7 @@ export function sellerBar(
   { context, seller_nip, buyer_id }: Pick<InvoiceRow, 'context' | 'seller_nip' | 'buyer_id'>,
 ): InvoiceError | undefined {
   if (sellers === 'all') return undefined;
-  const isParty = (seller: string): boolean => [seller_nip, buyer_id].includes(seller.slice(0, NIP_LENGTH));
+  const isParty = (seller: string): boolean => [seller_nip, buyer_id].includes(nipOf(seller));
   const hasContext = context === '' || sellers.includes(context);
   if (hasContext && (seller_nip === null || sellers.some(isParty))) return undefined;
   const seller = hasContext ? seller_nip : context;

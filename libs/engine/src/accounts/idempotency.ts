@@ -29,9 +29,12 @@ const TOO_MANY_REQUESTS = 429;
  * no lock, on one node or several, nor after a crash: recording an invoice twice changes nothing, and all of them
  * return the answer that was stored first.
  */
-export function createIdempotency(ledger: Ledger, keptMs: number) {
+export function createIdempotency(
+  ledger: Ledger,
+  keptMs: number,
+): (request: KeyedRequest, produce: () => Promise<Answer>) => Promise<KeyedAnswer> {
   const take = sharedCalls((steps: Step[]) => ledger.write((tx) => applySteps(tx, steps, keptMs)));
-  return async (request: KeyedRequest, produce: () => Promise<Answer>): Promise<KeyedAnswer> => {
+  return async (request, produce) => {
     const earlier = storedAnswer(request, await take({ ...request, action: 'bind' }));
     if (earlier) return earlier;
     const answer = await produce();

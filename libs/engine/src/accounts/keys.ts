@@ -2,6 +2,7 @@ import { hash, randomBytes } from 'node:crypto';
 import { insertKey, markRevoked, readKeys } from '@ksef-pipeline/ledger/accounts/keys';
 import type { Ledger } from '@ksef-pipeline/ledger/ledger';
 import type { KeyRow } from '@ksef-pipeline/ledger/migrations/002-accounts';
+import { isoTime } from '../timing/iso-time.ts';
 
 export const SCOPES = ['submit', 'read', 'operate'] as const;
 export type Scope = (typeof SCOPES)[number];
@@ -29,8 +30,8 @@ export function keyInfo({ id, name, account, scopes, mode, created_at_ms, revoke
     account,
     scopes: scopes.split(',') as Scope[],
     mode,
-    created_at: new Date(created_at_ms).toISOString(),
-    revoked_at: revoked_at_ms === null ? null : new Date(revoked_at_ms).toISOString(),
+    created_at: isoTime(created_at_ms),
+    revoked_at: isoTime(revoked_at_ms),
   };
 }
 
@@ -57,6 +58,6 @@ export async function listKeys(ledger: Ledger): Promise<KeyInfo[]> {
 export function revokeKey(ledger: Ledger, key: KeyInfo): Promise<KeyInfo> {
   return ledger.write(async (tx) => {
     await markRevoked(tx, key.id);
-    return { ...key, revoked_at: new Date(tx.nowMs).toISOString() };
+    return { ...key, revoked_at: isoTime(tx.nowMs) };
   });
 }

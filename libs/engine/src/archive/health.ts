@@ -3,7 +3,7 @@ import type { Ledger } from '@ksef-pipeline/ledger/ledger';
 import type { Storage } from './documents.ts';
 import { joinArchive } from './identity.ts';
 
-const LAG_TOLERATED_MS = 900_000;
+export const LAG_TOLERATED_MS = 900_000;
 
 /** Ended sessions that the archive lacks, and how long the oldest has waited. Cheap enough for every scrape. */
 export async function readArchiveLag(ledger: Ledger, nowMs: number): Promise<{ sessions: number; oldestMs: number }> {

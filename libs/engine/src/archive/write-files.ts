@@ -3,6 +3,7 @@ import { keyPart } from '@ksef-pipeline/archive/store';
 import { inflate, Tarball, type TarFile } from '@ksef-pipeline/archive/tarball';
 import type { ArchivedRow } from '@ksef-pipeline/ledger/archive/due';
 import type { FileRecord } from '@ksef-pipeline/ledger/archive/files';
+import { isoTime } from '../timing/iso-time.ts';
 import { type Block, readGzippedUpo, readInvoiceBodies, type Storage } from './documents.ts';
 import type { Contents } from './format.ts';
 import { type FileName, keyOf } from './keys.ts';
@@ -125,7 +126,7 @@ async function addUpos(from: Storage, tarball: Tarball, folder: string, referenc
 function isoTimes(): (ms: number) => string {
   const known = new Map<number, string>();
   return (ms) => {
-    const time = known.get(ms) ?? new Date(ms).toISOString();
+    const time = known.get(ms) ?? isoTime(ms);
     known.set(ms, time);
     return time;
   };

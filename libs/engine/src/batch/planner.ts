@@ -2,7 +2,7 @@ import { summarizeQueues } from '@ksef-pipeline/ledger/invoices/queue';
 import { sealBatch } from '@ksef-pipeline/ledger/sessions';
 import { describeQueue, ONLINE_QUEUE } from '../send/queues.ts';
 import type { Sender } from '../send/sender.ts';
-import type { Alarm } from '../timing/alarm.ts';
+import { type Alarm, NEVER } from '../timing/alarm.ts';
 import { backoffMs } from '../timing/backoff.ts';
 import { type Handover, handOver, openBatch, packBatch } from './deliver.ts';
 import { holdLateCorrections } from './late-corrections.ts';
@@ -16,7 +16,6 @@ const UPLOADING_MAX = 3;
 const PIECE_WAIT_MAX_MS = 600_000;
 /** A longer wait for the budget is cut short, since KSeF may raise the limit meanwhile. */
 const LOOK_AGAIN_MS = 60_000;
-const NEVER = Number.POSITIVE_INFINITY;
 
 /** Seals a batch whenever the policy and the budget allow. One is packed and opened at a time, and several fly. */
 export async function planBatches(sender: Sender): Promise<void> {

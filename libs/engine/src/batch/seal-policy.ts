@@ -2,7 +2,7 @@ import { warsawDate, warsawDayEndMs } from '@ksef-pipeline/invoice/warsaw-time';
 import type { QueueSummary } from '@ksef-pipeline/ledger/invoices/queue';
 import { describeQueue } from '../send/queues.ts';
 
-export type SealReason = 'urgent' | 'full' | 'retry' | 'requested' | 'window' | 'midnight';
+type SealReason = 'urgent' | 'full' | 'retry' | 'requested' | 'window' | 'midnight';
 
 export interface BatchPolicy {
   invoicesMax: number;

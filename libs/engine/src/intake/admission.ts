@@ -1,3 +1,4 @@
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { readByDigest, readInvoices, readOriginals, readOwners } from '@ksef-pipeline/ledger/invoices/claims';
 import {
   errorColumns,
@@ -15,7 +16,7 @@ import { Claims, claimOf, inputDigest } from './claims.ts';
 export const ISSUED_TOO_EARLY = 'issued_too_early';
 export const CORRECTION_REFERENCE = 'correction_reference';
 
-const ORIGINAL_RECHECK_MS = 3_600_000;
+const ORIGINAL_RECHECK_MS = HOUR_MS;
 
 /** A quota's answer. `retryAtMs` is when to ask again, or null if only a person can help. */
 export interface QuotaRefusal {
@@ -30,7 +31,7 @@ export interface Quota {
   open(tx: Tx, invoices: InvoiceRow[]): Promise<QuotaCheck>;
 }
 
-export interface QuotaCheck {
+interface QuotaCheck {
   /** Asked for an invoice that would otherwise be queued; no refusal means that it is counted. */
   admit(invoice: InvoiceRow): QuotaRefusal | undefined;
   store(): Promise<void>;

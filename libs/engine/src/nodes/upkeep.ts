@@ -1,4 +1,4 @@
-import { HOUR_MS } from '@ksef-pipeline/ksef/rate-window';
+import { DAY_MS, HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { pruneCalls } from '@ksef-pipeline/ledger/calls';
 import { readContexts, updateContexts } from '@ksef-pipeline/ledger/contexts';
 import { pruneFlow } from '@ksef-pipeline/ledger/flow';
@@ -11,7 +11,7 @@ import type { Core } from '../setup.ts';
 import { Alarm } from '../timing/alarm.ts';
 import type { Term } from './coordinator.ts';
 
-const OUTBOX_KEPT_MS = 7 * 24 * HOUR_MS;
+const OUTBOX_KEPT_MS = 7 * DAY_MS;
 const UPKEEP_EVERY_MS = 600_000;
 
 /** A start may bring new credentials or a new cut-off date, so what was held for want of them gets another try. */

@@ -9,6 +9,7 @@ import { currentOf } from '../intake/readmit.ts';
 import { ONLINE_QUEUE } from '../send/queues.ts';
 import type { Sender } from '../send/sender.ts';
 import { requeued } from '../settle/requeue.ts';
+import { NEVER } from '../timing/alarm.ts';
 import { backoffMs } from '../timing/backoff.ts';
 import { untilAborted } from '../timing/signals.ts';
 import { TaskGroup } from '../timing/task-group.ts';
@@ -20,7 +21,6 @@ const PAGE_INVOICES = 1000;
 /** Long enough to sit out the window of a second, and no longer: someone is waiting. */
 const PLACE_WAIT_MAX_MS = 1100;
 const KEEP_WARM_EVERY_MS = 90_000;
-const NEVER = Number.POSITIVE_INFINITY;
 
 /** Sends urgent invoices and technical corrections one by one. What cannot go at once boards the next batch. */
 export class OnlineLane {

@@ -1,7 +1,7 @@
 import { insertAction, readActions } from '@ksef-pipeline/ledger/actions';
 import type { Sql, Tx } from '@ksef-pipeline/ledger/ledger';
+import { isoTime } from '../timing/iso-time.ts';
 import { cutPage, type PageRequest, pageOf } from './filter.ts';
-import { isoTime } from './iso-time.ts';
 
 export interface Actor {
   /** The name of an operator key, or the user and host of a command. */

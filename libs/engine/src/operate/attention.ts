@@ -1,14 +1,15 @@
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { readNodes } from '@ksef-pipeline/ledger/leases';
 import type { Ledger } from '@ksef-pipeline/ledger/ledger';
 import { readLiveSessions } from '@ksef-pipeline/ledger/sessions';
 import { ACCESS_HOLDS, senderDuty } from '../send/context-holds.ts';
 import type { Core, Seller } from '../setup.ts';
 import type { LedgerStatus, SellerStatus } from '../status.ts';
+import { counted, lasting } from '../words.ts';
 import type { InvoiceFilter } from './filter.ts';
 import type { Facts } from './overview.ts';
 import type { ProblemGroup } from './problems.ts';
 import { upkeepConcerns } from './upkeep-concerns.ts';
-import { counted, lasting } from './words.ts';
 
 /** Something that an operator should know, in plain words. */
 export interface Concern {
@@ -37,7 +38,7 @@ export type Watcher = Pick<Core, 'ledger' | 'clock'> & {
 
 const QUEUE_PATIENCE_MS = 900_000;
 const OUTAGE_PATIENCE_MS = 1_800_000;
-const SESSION_PATIENCE_MS = 3_600_000;
+const SESSION_PATIENCE_MS = HOUR_MS;
 
 /** The gravest first. */
 export async function findConcerns(core: Watcher, facts: Facts): Promise<Concern[]> {

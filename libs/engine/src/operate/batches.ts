@@ -1,8 +1,8 @@
 import type { Lane, SessionRow, SessionState } from '@ksef-pipeline/ledger/schema';
 import { countMembers, countUpoPages, findSessions, readSession } from '@ksef-pipeline/ledger/session-search';
 import type { OutcomeError, Status } from '../outcome/outcome.ts';
+import { isoTime } from '../timing/iso-time.ts';
 import { BadRequest, contextOf, cutPage, idOf, type PageRequest, pageOf } from './filter.ts';
-import { isoTime } from './iso-time.ts';
 import type { Reader } from './search.ts';
 
 export const BATCH_STATES: SessionState[] = ['sealed', 'opened', 'closing', 'processing', 'settled', 'abandoned'];

@@ -3,12 +3,12 @@ import { readInvoices } from '@ksef-pipeline/ledger/invoices/claims';
 import { readHistory, readTwinIds } from '@ksef-pipeline/ledger/invoices/history';
 import type { InvoiceRow, SessionRow } from '@ksef-pipeline/ledger/schema';
 import { readSession } from '@ksef-pipeline/ledger/session-search';
+import { isoTime } from '../timing/iso-time.ts';
 import { type Batch, batchOf } from './batches.ts';
 import { idOf } from './filter.ts';
-import { isoTime } from './iso-time.ts';
 import { type ListedInvoice, listInvoices, type Reader } from './search.ts';
 
-export interface HistoryEntry {
+interface HistoryEntry {
   at: string;
   /** `received`, a status, or an operator's action. */
   event: string;

@@ -1,14 +1,16 @@
 import { normalizeContext } from '@ksef-pipeline/invoice/context-id';
-import { addDays, warsawDayEndMs } from '@ksef-pipeline/invoice/warsaw-time';
+import { warsawDayEndMs, warsawDayStartMs } from '@ksef-pipeline/invoice/warsaw-time';
+import { DAY_MS, HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { z } from 'zod';
 import { STATUSES } from '../outcome/outcome.ts';
+import { dateSchema } from '../timing/date-schema.ts';
 
 /** The request cannot be done as it stands. The message is fit to show. */
 export class BadRequest extends Error {}
 
 export const PAGE_SIZE_MAX = 1000;
 const IDS_MAX = 10_000;
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: HOUR_MS, d: DAY_MS };
 
 const text = z
   .string()
@@ -16,9 +18,8 @@ const text = z
   .max(512, 'must be at most 512 characters')
   .refine((value) => !value.includes('\0'), 'must not hold a NUL');
 const id = z.string().refine((value) => idOf(value) !== undefined, 'must be an id as the pipeline gave it');
-const date = z.iso.date('must be a date such as 2027-01-31');
 const time = z.union(
-  [date, z.iso.datetime({ offset: true }), z.string().regex(/^\d{1,6}[smhd]$/)],
+  [dateSchema, z.iso.datetime({ offset: true }), z.string().regex(/^\d{1,6}[smhd]$/)],
   'must be a date, a time with its zone such as 2027-01-31T08:00:00Z, or an age such as 2h',
 );
 
@@ -48,8 +49,8 @@ export const invoiceFilter = z
     account: text,
     since: time.describe('Received at or after this time, this day in Warsaw, or this long ago'),
     until: time.describe('Received before this time, by the end of this day in Warsaw, or this long ago'),
-    issued_from: date,
-    issued_to: date,
+    issued_from: dateSchema,
+    issued_to: dateSchema,
   })
   .partial();
 
@@ -100,5 +101,5 @@ export function timeMs(given: string, edge: 'since' | 'until', nowMs: number): n
   const unitMs = UNIT_MS[given.at(-1) ?? ''];
   if (unitMs) return nowMs - Number.parseInt(given, 10) * unitMs;
   if (given.includes('T')) return Date.parse(given);
-  return warsawDayEndMs(edge === 'since' ? addDays(given, -1) : given);
+  return edge === 'since' ? warsawDayStartMs(given) : warsawDayEndMs(given);
 }

@@ -1,4 +1,4 @@
-import { HOUR_MS } from '@ksef-pipeline/ksef/rate-window';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { readCalls } from '@ksef-pipeline/ledger/calls';
 import { readNamedContexts } from '@ksef-pipeline/ledger/contexts';
 import { rateOf } from '../budget/budgets.ts';
@@ -13,6 +13,8 @@ const GROUP = 'sessionMisc';
 const OWN_SHARE = 0.5;
 const TRIES = 4;
 
+export const SESSION_UNKNOWN = 'The session that first brought it to KSeF is not known.';
+
 /** Asks KSeF for the UPO of one accepted invoice, waiting for the budget as long as it takes. Text says why there is none. */
 export async function fetchInvoiceUpo(
   { core, connections }: Pick<Engine, 'core' | 'connections'>,
@@ -21,7 +23,7 @@ export async function fetchInvoiceUpo(
 ): Promise<Buffer | string> {
   const ksef = connections.get(context)?.ksef;
   if (!ksef) return `No credentials are set for ${context}.`;
-  if (session === null || ksefNumber === null) return 'The session that first brought it to KSeF is not known.';
+  if (session === null || ksefNumber === null) return SESSION_UNKNOWN;
   for (let failures = 0; ; ) {
     await awaitShare(core, context, signal);
     const result = await ksef.invoiceUpo(session, ksefNumber, { signal });

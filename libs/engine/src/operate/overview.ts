@@ -1,8 +1,8 @@
 import { readCheckpoints } from '@ksef-pipeline/ledger/downloads/checkpoints';
 import { type Reconciliation, readReconciliations } from '../reconcile/report.ts';
 import { type LedgerStatus, readStatus } from '../status.ts';
+import { isoTime } from '../timing/iso-time.ts';
 import { type Concern, findConcerns, needsPerson, type Watcher } from './attention.ts';
-import { isoTime } from './iso-time.ts';
 import { type Lag, readLag } from './lag.ts';
 import { type ProblemGroup, readProblems } from './problems.ts';
 import { secondsToClear } from './series.ts';

@@ -8,6 +8,7 @@ import { readSession } from '@ksef-pipeline/ledger/session-search';
 import type { Outcome } from '../outcome/outcome.ts';
 import { readOutcomes } from '../outcome/render.ts';
 import type { Core } from '../setup.ts';
+import { isoTime } from '../timing/iso-time.ts';
 import { contextOf, cutPage, type InvoiceFilter, idOf, type PageRequest, pageOf, timeMs } from './filter.ts';
 
 export type Reader = Pick<Core, 'ledger' | 'environment' | 'clock'>;
@@ -64,7 +65,7 @@ export async function listInvoices(core: Reader, ids: number[]): Promise<ListedI
     account: view.account,
     context: view.context,
     issue_date: view.issue_date,
-    received_at: new Date(view.id / 1000).toISOString(),
+    received_at: isoTime(view.id / 1000),
     unresolved: view.unresolved === 1,
   }));
 }

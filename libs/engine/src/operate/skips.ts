@@ -34,7 +34,7 @@ export class Skips {
   }
 }
 
-export interface Slice {
+interface Slice {
   core: Core;
   /** The operator gave these invoices' ids, and did not merely match them. */
   isNamed: boolean;

@@ -1,12 +1,14 @@
+import { DAY_MS } from '@ksef-pipeline/ksef/time-units';
+import { LAG_TOLERATED_MS } from '../archive/health.ts';
 import { DIFFERENCES, type DifferenceKind } from '../reconcile/report.ts';
+import { storageShortage } from '../storage-shortage.ts';
+import { counted, lasting } from '../words.ts';
 import type { Concern, Watcher } from './attention.ts';
 import { readCertificates, type SellerCertificate } from './certificates.ts';
 import type { Lag } from './lag.ts';
 import type { Facts } from './overview.ts';
-import { counted, lasting } from './words.ts';
 
-const LAG_TOLERATED_MS = 900_000;
-const CERTIFICATE_CRITICAL_MS = 7 * 86_400_000;
+const CERTIFICATE_CRITICAL_MS = 7 * DAY_MS;
 
 /** Trouble around the sending: in what follows it, and in what it rests on. */
 export async function upkeepConcerns(core: Watcher, { lag, reconciliations, sync }: Facts): Promise<Concern[]> {
@@ -72,8 +74,7 @@ function ofCertificate({ context: seller, use, expiresAtMs, warning }: SellerCer
 }
 
 async function ofStorage({ ledger, settings }: Watcher): Promise<Concern[]> {
-  const freeBytes = await ledger.freeBytes();
-  if (freeBytes === undefined || freeBytes >= settings.freeBytesMin) return [];
-  const title = `Only ${Math.floor(freeBytes / 1e6)} MB are free where the ledger is kept`;
+  const title = await storageShortage(ledger, settings.freeBytesMin);
+  if (title === undefined) return [];
   return [{ kind: 'storage', severity: 'critical', title, detail: 'Intake is paused until there is room again.' }];
 }

@@ -5,6 +5,7 @@ import { errorOf, isFinal } from '@ksef-pipeline/ledger/invoices/status';
 import { type InvoiceView, readViews } from '@ksef-pipeline/ledger/invoices/view';
 import { ONLINE_QUEUE } from '../send/queues.ts';
 import type { Core } from '../setup.ts';
+import { isoTime } from '../timing/iso-time.ts';
 import { readAnnouncements } from './announcements.ts';
 import type { Outcome, OutcomeError, Status } from './outcome.ts';
 
@@ -31,7 +32,7 @@ export async function readOutcomes(core: Reader, ids: number[]): Promise<{ view:
   return found;
 }
 
-export async function renderOutcomes(core: Reader, views: InvoiceView[]): Promise<Outcome[]> {
+async function renderOutcomes(core: Reader, views: InvoiceView[]): Promise<Outcome[]> {
   const deadlineOf = deadlines(views.some(isOwed) ? await readAnnouncements(core.ledger) : [], core.clock.nowMs());
   const environment = core.environment.name;
   return views.map((view) => {
@@ -47,7 +48,7 @@ export async function renderOutcomes(core: Reader, views: InvoiceView[]): Promis
       invoice_number: view.invoice_number,
       hash,
       ksef_number: view.ksef_number,
-      accepted_at: view.accepted_at_ms === null ? null : new Date(view.accepted_at_ms).toISOString(),
+      accepted_at: isoTime(view.accepted_at_ms),
       lane: view.lane ?? (view.queue === null ? null : view.queue === ONLINE_QUEUE ? 'online' : 'batch'),
       invoicing_mode: view.invoicing_mode,
       session_reference: view.session_reference,
@@ -79,7 +80,7 @@ function deadlines(announcements: Announcement[], nowMs: number): (issueDate: st
   return (issueDate) => {
     if (!known.has(issueDate)) {
       const deadlineMs = legalDeadlineMs(issueDate, announcements, nowMs);
-      known.set(issueDate, deadlineMs === null ? null : new Date(deadlineMs).toISOString());
+      known.set(issueDate, isoTime(deadlineMs));
     }
     return known.get(issueDate) ?? null;
   };

@@ -2,6 +2,7 @@ import { putRows, readUnexpired } from '@ksef-pipeline/ledger/accounts/expiring'
 import { tryStep } from '@ksef-pipeline/ledger/accounts/savepoint';
 import type { Sql, Tx } from '@ksef-pipeline/ledger/ledger';
 import type { QuotaRefusal } from '../intake/admission.ts';
+import { isoTime } from '../timing/iso-time.ts';
 import type { Counted, Counter } from './counter.ts';
 import { counterId, spanOf } from './periods.ts';
 
@@ -19,7 +20,7 @@ export function dailyRefusal(limit: number, used: number | undefined, nowMs: num
   if (used === undefined || used < limit) return undefined;
   const { endMs } = spanOf('day', nowMs);
   const message = `The daily limit of ${limit} invoices, shared by all accounts, is reached. It opens at midnight UTC.`;
-  const details = { limit, retry_at: new Date(Math.max(endMs, nowMs + RETRY_AFTER_MIN_MS)).toISOString() };
+  const details = { limit, retry_at: isoTime(Math.max(endMs, nowMs + RETRY_AFTER_MIN_MS)) };
   return { error: { code: DAILY_LIMIT_REACHED, message, details }, retryAtMs: endMs };
 }
 

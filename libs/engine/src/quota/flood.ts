@@ -1,9 +1,10 @@
-import { HOUR_MS } from '@ksef-pipeline/ksef/rate-window';
+import { DAY_MS, HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { putRows, readUnexpired } from '@ksef-pipeline/ledger/accounts/expiring';
 import { tryStep } from '@ksef-pipeline/ledger/accounts/savepoint';
 import type { Tx } from '@ksef-pipeline/ledger/ledger';
 import type { FloodLimits } from '../accounts/account.ts';
 import type { QuotaRefusal } from '../intake/admission.ts';
+import { isoTime } from '../timing/iso-time.ts';
 import { type Counted, type Counter, RECOUNT_AFTER_MS } from './counter.ts';
 
 export const FLOOD_LIMITED = 'recipient_flood_limited';
@@ -19,7 +20,7 @@ export function floodWindows({ pauseMs, perHour, perDay }: FloodLimits): Window[
   const windows: Window[] = [];
   if (pauseMs) windows.push({ name: 'pause', limit: 1, lengthMs: pauseMs });
   if (perHour) windows.push({ name: 'hour', limit: perHour, lengthMs: HOUR_MS });
-  if (perDay) windows.push({ name: 'day', limit: perDay, lengthMs: 24 * HOUR_MS });
+  if (perDay) windows.push({ name: 'day', limit: perDay, lengthMs: DAY_MS });
   return windows;
 }
 
@@ -33,7 +34,7 @@ function floodRefusal(buyer: string, timesMs: number[], windows: Window[], nowMs
   const message =
     `The ${name} window of the buyer ${buyer} is full: it allows ${limit} in ${lengthMs / 1000} s. ` +
     'Check that the producer is not issuing invoices in a loop.';
-  const details = { window: name, limit, retry_at: new Date(opensAtMs).toISOString() };
+  const details = { window: name, limit, retry_at: isoTime(opensAtMs) };
   return { error: { code: FLOOD_LIMITED, message, details }, retryAtMs: Math.max(...full.map((one) => one.opensAtMs)) };
 }
 

@@ -4,6 +4,7 @@ import type { Sql, Tx } from '@ksef-pipeline/ledger/ledger';
 import { announceEvents } from '@ksef-pipeline/ledger/outbox';
 import type { Period, SpendLimit } from '../accounts/account.ts';
 import type { QuotaRefusal } from '../intake/admission.ts';
+import { isoTime } from '../timing/iso-time.ts';
 import { type Counter, RECOUNT_AFTER_MS } from './counter.ts';
 import { counterId, spanOf } from './periods.ts';
 
@@ -28,8 +29,8 @@ function stateOf({ invoices, period, thresholdPercent }: SpendLimit, spent: numb
     spent,
     threshold: Math.ceil((invoices * thresholdPercent) / 100),
     period,
-    period_start: new Date(startMs).toISOString(),
-    period_end: new Date(endMs).toISOString(),
+    period_start: isoTime(startMs),
+    period_end: isoTime(endMs),
   };
 }
 

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { nipOf } from '@ksef-pipeline/invoice/nip';
 import { warsawDayEndMs, warsawDayStartMs } from '@ksef-pipeline/invoice/warsaw-time';
 import type { InvoiceMetadata } from '@ksef-pipeline/ksef/downloads';
-import { HOUR_MS } from '@ksef-pipeline/ksef/rate-window';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { groupBy, slices } from '@ksef-pipeline/ledger/bulk';
 import { readByKsefNumbers, readBySameBytes } from '@ksef-pipeline/ledger/downloads/reconciliations';
 import { readInvoices } from '@ksef-pipeline/ledger/invoices/claims';
@@ -12,6 +12,7 @@ import { ledgerSpelling } from '../sync/download-row.ts';
 import type { Reader } from '../sync/reader.ts';
 import type { Role } from '../sync/roles.ts';
 import { readShare } from '../sync/share.ts';
+import { isoTime } from '../timing/iso-time.ts';
 import { adopt } from './adopt.ts';
 import type { Expected, Period } from './expected.ts';
 import { type Difference, listedDifference, type Reconciliation, unlistedDifference } from './report.ts';
@@ -59,7 +60,7 @@ export class Comparison {
     for (const ids of slices(this.#expected.unseenIds(), 500)) {
       await this.#judgeUnlisted(await readInvoices(this.#reader.core.ledger, ids), throughMs);
     }
-    const checked_through = new Date(Math.min(throughMs, this.#endMs)).toISOString();
+    const checked_through = isoTime(Math.min(throughMs, this.#endMs));
     const { context } = this.#reader;
     return { context, from, to, roles, checked_through, ...this.#counts, differences: this.#differences };
   }

@@ -1,10 +1,10 @@
 import { nipOf } from '@ksef-pipeline/invoice/nip';
 import { warsawDayStartMs } from '@ksef-pipeline/invoice/warsaw-time';
+import { DAY_MS } from '@ksef-pipeline/ksef/time-units';
 import { groupBy } from '@ksef-pipeline/ledger/bulk';
 import { readDownloads } from '@ksef-pipeline/ledger/downloads/rows';
 import type { Original } from '../settle/duplicates.ts';
 import type { Ask } from '../settle/session-reads.ts';
-import { DAY_MS } from '../sync/calendar.ts';
 import { readExport } from '../sync/export.ts';
 import { type Reader, type ReaderSetup, ReadFailure } from '../sync/reader.ts';
 import type { Role } from '../sync/roles.ts';

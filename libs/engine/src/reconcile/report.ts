@@ -3,6 +3,7 @@ import { type ComparedInvoice, readReconciliationRows } from '@ksef-pipeline/led
 import type { Sql } from '@ksef-pipeline/ledger/ledger';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
 import type { Role } from '../sync/roles.ts';
+import { isoTime } from '../timing/iso-time.ts';
 
 export const DIFFERENCES = {
   missing_in_ksef: 'The ledger calls it accepted, and KSeF does not hold it',
@@ -62,7 +63,7 @@ export function listedDifference(
     ksef_number: listed.ksefNumber,
     invoice_number: listed.invoiceNumber,
     seller_nip: listed.sellerNip,
-    accepted_at: new Date(listed.acceptedAtMs).toISOString(),
+    accepted_at: isoTime(listed.acceptedAtMs),
     id: own ? String(own.id) : null,
     status: own?.status ?? null,
     ledger_hash: own?.hash ?? null,
@@ -79,7 +80,7 @@ export function unlistedDifference(own: InvoiceRow, ksefHash: string | null): Di
     ksef_number: own.ksef_number as string,
     invoice_number: own.invoice_number,
     seller_nip: own.seller_nip,
-    accepted_at: own.accepted_at_ms === null ? null : new Date(own.accepted_at_ms).toISOString(),
+    accepted_at: isoTime(own.accepted_at_ms),
     id: String(own.id),
     status: own.status,
     ledger_hash: own.hash,

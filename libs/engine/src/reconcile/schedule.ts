@@ -1,5 +1,5 @@
 import { addDays, warsawDate } from '@ksef-pipeline/invoice/warsaw-time';
-import { HOUR_MS } from '@ksef-pipeline/ksef/rate-window';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { readMeta, writeMeta } from '@ksef-pipeline/ledger/meta';
 import type { Engine } from '../engine.ts';
 import type { Term } from '../nodes/coordinator.ts';

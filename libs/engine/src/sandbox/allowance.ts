@@ -2,6 +2,7 @@ import { putRows, readUnexpired } from '@ksef-pipeline/ledger/accounts/expiring'
 import type { InvoiceError } from '@ksef-pipeline/ledger/invoices/status';
 import type { Tx } from '@ksef-pipeline/ledger/ledger';
 import { counterId, spanOf } from '../quota/periods.ts';
+import { isoTime } from '../timing/iso-time.ts';
 
 export const SANDBOX_LIMIT_REACHED = 'sandbox_limit_reached';
 
@@ -24,7 +25,7 @@ export async function openAllowance(tx: Tx, account: string): Promise<Allowance>
     refusal() {
       if (usedBytes < DAILY_BYTES_MAX) return undefined;
       const message = `Test keys of one account may store ${DAILY_BYTES_MAX / 1e6} MB a day. Go on after midnight UTC.`;
-      return { code: SANDBOX_LIMIT_REACHED, message, details: { retry_at: new Date(endMs).toISOString() } };
+      return { code: SANDBOX_LIMIT_REACHED, message, details: { retry_at: isoTime(endMs) } };
     },
     count(bodyBytes) {
       usedBytes += ROW_BYTES + bodyBytes;

@@ -1,4 +1,4 @@
-import { HOUR_MS } from '@ksef-pipeline/ksef/rate-window';
+import { DAY_MS } from '@ksef-pipeline/ksef/time-units';
 import { nextSandboxId, readRelated } from '@ksef-pipeline/ledger/accounts/sandbox';
 import { insertRows } from '@ksef-pipeline/ledger/bulk';
 import type { Tx } from '@ksef-pipeline/ledger/ledger';
@@ -17,7 +17,7 @@ export interface Inspected {
   body: Buffer;
 }
 
-const KEPT_MS = 7 * 24 * HOUR_MS;
+const KEPT_MS = 7 * DAY_MS;
 const WINDOWS = floodWindows(SANDBOX_FLOOD);
 
 export async function recordInSandbox(tx: Tx, account: Account, inspected: Inspected[]): Promise<Receipt[]> {

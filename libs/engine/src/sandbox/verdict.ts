@@ -5,6 +5,7 @@ import type { SandboxEntry } from '@ksef-pipeline/ledger/accounts/sandbox';
 import { errorOf } from '@ksef-pipeline/ledger/invoices/status';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
 import type { Outcome } from '../outcome/outcome.ts';
+import { isoTime } from '../timing/iso-time.ts';
 import { MAGIC_BUYERS } from './magic-buyers.ts';
 
 type Verdict = Pick<Outcome, 'status' | 'error'>;
@@ -53,13 +54,13 @@ export function simulatedOutcome(invoice: InvoiceRow, failure: Verdict | undefin
     invoice_number: invoice.invoice_number,
     hash,
     ksef_number: isAccepted ? madeUpNumber(invoice, nowMs) : null,
-    accepted_at: isAccepted ? new Date(nowMs).toISOString() : null,
+    accepted_at: isAccepted ? isoTime(nowMs) : null,
     lane: status === 'invalid' || status === 'conflict' ? null : invoice.urgent ? 'online' : 'batch',
     invoicing_mode: isAccepted ? (isOffline ? 'offline' : 'online') : null,
     session_reference: null,
     verification_url: link,
     certificate_url: link && isOffline ? new URL(`/certificate/sandbox/${invoice.id}`, link).href : null,
-    deadline: deadlineMs === null ? null : new Date(deadlineMs).toISOString(),
+    deadline: isoTime(deadlineMs),
     error,
   };
 }

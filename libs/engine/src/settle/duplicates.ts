@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { groupBy, slices } from '@ksef-pipeline/ledger/bulk';
 import { readInvoices } from '@ksef-pipeline/ledger/invoices/claims';
 import { DUPLICATE_CHECK, errorColumns, errorOf } from '@ksef-pipeline/ledger/invoices/status';
@@ -27,7 +28,7 @@ interface Duplicate {
   details: DuplicateDetails;
 }
 
-const UNREADABLE_FOR_MS = 3_600_000;
+const UNREADABLE_FOR_MS = HOUR_MS;
 const BUSY_FOR_MS = 60_000;
 /** After so many rounds the original's session is given up for a download, and then the hold is made known. */
 const SESSION_TRIES = 3;

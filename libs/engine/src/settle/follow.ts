@@ -1,5 +1,6 @@
 import type { CallFailure } from '@ksef-pipeline/ksef/call';
 import type { SessionStatus } from '@ksef-pipeline/ksef/ksef';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import type { InvoiceError } from '@ksef-pipeline/ledger/invoices/status';
 import type { SessionRow } from '@ksef-pipeline/ledger/schema';
 import { advanceSession, readUnsettled } from '@ksef-pipeline/ledger/sessions';
@@ -26,7 +27,7 @@ const PART_MISSING = [21205, 21157];
 const REUPLOADS_MAX = 3;
 /** A status read soon after a close may not show it yet. */
 const CLOSE_LAG_MS = 5000;
-const HOLD_AFTER_MS = 3_600_000;
+const HOLD_AFTER_MS = HOUR_MS;
 const GIVE_UP_AFTER_MS = 24 * HOLD_AFTER_MS;
 
 export function markClosing(sender: Sender, session: SessionRow): Promise<SessionRow> {

@@ -1,3 +1,4 @@
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { slices } from '@ksef-pipeline/ledger/bulk';
 import { readInvoices } from '@ksef-pipeline/ledger/invoices/claims';
 import { errorColumns } from '@ksef-pipeline/ledger/invoices/status';
@@ -17,7 +18,7 @@ const WHOLE_TRIES = 2;
 const ALONE_TRIES = 4;
 /** Enough halvings to set one invoice of the largest batch apart. */
 const SPLIT_TRIES = 18;
-const HELD_FOR_MS = 3_600_000;
+const HELD_FOR_MS = HOUR_MS;
 
 /** Ends a session that KSeF will never process. A batch that fails twice is halved, until the cause stands alone. */
 export async function abandonSession(sender: Sender, session: SessionRow, reason: string, cost: Cost): Promise<void> {

@@ -1,4 +1,5 @@
 import type { InvoiceStatus, SessionStatus } from '@ksef-pipeline/ksef/ksef';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import type { SessionRow } from '@ksef-pipeline/ledger/schema';
 import { advanceSession, readUnsettled } from '@ksef-pipeline/ledger/sessions';
 import type { Sender } from '../send/sender.ts';
@@ -11,7 +12,7 @@ import { accepted, isPending, unknownVerdict, verdictOf } from './verdict.ts';
 
 /** After this the UPO or the failed list is overdue, and the full list is worth its cost. */
 const OVERDUE_MS = 600_000;
-const INCOMPLETE_MS = 3_600_000;
+const INCOMPLETE_MS = HOUR_MS;
 
 /**
  * Settles a processed session: its accepted invoices from the UPO, and the rest from the failed list. Both can lag

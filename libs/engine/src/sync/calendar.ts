@@ -1,7 +1,6 @@
 import { addDays, warsawDate, warsawDayEndMs } from '@ksef-pipeline/invoice/warsaw-time';
-import { HOUR_MS } from '@ksef-pipeline/ksef/rate-window';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 
-export const DAY_MS = 24 * HOUR_MS;
 /** The Ministry's floor for each role of a context. */
 export const SYNC_EVERY_MIN_MS = 900_000;
 

@@ -1,5 +1,6 @@
 import type { InvoiceMetadata } from '@ksef-pipeline/ksef/downloads';
 import type { DownloadRow } from '@ksef-pipeline/ledger/migrations/005-downloads';
+import { isoTime } from '../timing/iso-time.ts';
 import { type Role, rolesIn } from './roles.ts';
 
 /** A downloaded invoice, as commands, the API, Kafka and webhooks show it. */
@@ -84,8 +85,8 @@ export function renderDownload(row: DownloadRow): Download {
     roles: rolesIn(row.roles),
     invoice_number: row.invoice_number,
     issue_date: row.issue_date,
-    received_at: new Date(row.received_at_ms).toISOString(),
-    stored_at: new Date(row.stored_at_ms).toISOString(),
+    received_at: isoTime(row.received_at_ms),
+    stored_at: isoTime(row.stored_at_ms),
     seller_nip: row.seller_nip,
     seller_name: row.seller_name,
     buyer_id: row.buyer_id,

@@ -1,4 +1,5 @@
 import type { CallOptions, CallResult, Place } from '@ksef-pipeline/ksef/call';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Engine } from '../engine.ts';
 import type { Connection } from '../send/connections.ts';
@@ -36,7 +37,7 @@ const TRIES_MAX = 4;
 /** KSeF may raise its limits meanwhile, and calls in flight may turn out to have ended. */
 const RECHECK_MS = 60_000;
 const NOTICED_WAIT_MS = 5000;
-const EXPORT_WAIT_MAX_MS = 2 * 3_600_000;
+const EXPORT_WAIT_MAX_MS = 2 * HOUR_MS;
 
 const turns = new WeakMap<Connection, LimitFunction>();
 

@@ -4,6 +4,7 @@ import { readDownloads } from '@ksef-pipeline/ledger/downloads/rows';
 import { type DownloadFilter, findDownloads } from '@ksef-pipeline/ledger/downloads/search';
 import type { Sql } from '@ksef-pipeline/ledger/ledger';
 import { z } from 'zod';
+import { dateSchema } from '../timing/date-schema.ts';
 import { xmlReader } from './bundle.ts';
 import { type Download, renderDownload } from './download-row.ts';
 import { ROLES, roleBit } from './roles.ts';
@@ -15,7 +16,6 @@ const text = z
   .min(1)
   .max(256)
   .regex(/^[^\0]*$/, 'must not hold a NUL');
-const date = z.iso.date('must be a date such as 2027-01-31');
 
 /** Takes text, as a query string or a command line gives it. */
 export const downloadQuery = z.strictObject({
@@ -23,10 +23,10 @@ export const downloadQuery = z.strictObject({
   role: z.enum(ROLES).optional().describe("The context's part in the invoice"),
   number: text.optional().describe('A KSeF number or an invoice number'),
   party: text.optional().describe("The seller's or buyer's tax id, or a part of either's name"),
-  issued_from: date.optional().describe('The first date of issue'),
-  issued_to: date.optional().describe('The last date of issue'),
-  received_from: date.optional().describe('The first date of receipt, in Warsaw'),
-  received_to: date.optional().describe('The last date of receipt, in Warsaw'),
+  issued_from: dateSchema.optional().describe('The first date of issue'),
+  issued_to: dateSchema.optional().describe('The last date of issue'),
+  received_from: dateSchema.optional().describe('The first date of receipt, in Warsaw'),
+  received_to: dateSchema.optional().describe('The last date of receipt, in Warsaw'),
   cursor: z
     .string()
     .regex(/^\d{1,15}$/, 'must be a next_cursor')

@@ -1,5 +1,6 @@
 import type { RateLimit } from '@ksef-pipeline/ksef/ksef';
-import { HOUR_MS, historyNeeded, nextCallAtMs } from '@ksef-pipeline/ksef/rate-window';
+import { historyNeeded, nextCallAtMs } from '@ksef-pipeline/ksef/rate-window';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { readBlock, readCalls } from '@ksef-pipeline/ledger/calls';
 import { readNamedContexts, updateContexts } from '@ksef-pipeline/ledger/contexts';
 import { rateOf } from '../budget/budgets.ts';

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { ExportContents, InvoiceMetadata } from '@ksef-pipeline/ksef/downloads';
+import { DAY_MS } from '@ksef-pipeline/ksef/time-units';
 import { postponeOwed, readOwed } from '@ksef-pipeline/ledger/downloads/rows';
-import { DAY_MS } from './calendar.ts';
 import type { Reader } from './reader.ts';
 import { readShare } from './share.ts';
 import { type Downloader, storeBundle } from './store.ts';

@@ -1,5 +1,6 @@
 import type { InvoiceMetadata, InvoiceQuery, Role } from '@ksef-pipeline/ksef/downloads';
-import { DAY_MS } from './calendar.ts';
+import { DAY_MS } from '@ksef-pipeline/ksef/time-units';
+import { isoTime } from '../timing/iso-time.ts';
 import { type Reader, ReadFailure, refusal } from './reader.ts';
 
 /** What one query or export listed, oldest first by the date of storage. */
@@ -53,6 +54,6 @@ export async function readFirstPage(reader: Reader, query: InvoiceQuery): Promis
 /** Asking again from the same time would give the same export for ever. */
 export function assertProgress(query: InvoiceQuery, stretch: Stretch): void {
   if (stretch.next !== 'rest' || stretch.throughMs > query.fromMs) return;
-  const at = new Date(query.fromMs).toISOString();
+  const at = isoTime(query.fromMs);
   throw new ReadFailure(`KSeF stored more invoices at ${at} than one export holds, so the rest cannot be asked for`);
 }

@@ -5,6 +5,7 @@ import { countOwed } from '@ksef-pipeline/ledger/downloads/rows';
 import type { Ledger, Sql } from '@ksef-pipeline/ledger/ledger';
 import type { CheckpointRow } from '@ksef-pipeline/ledger/migrations/005-downloads';
 import type { Engine } from '../engine.ts';
+import { isoTime } from '../timing/iso-time.ts';
 import { openReader, type ReaderOptions, ReadFailure } from './reader.ts';
 import type { Role } from './roles.ts';
 import { collectOwed } from './singles.ts';
@@ -75,7 +76,7 @@ export async function syncFeed(engine: Engine, feed: Feed, options: SyncOptions)
     error = failure.message;
   }
   await ledger.write((tx) => noteRun(tx, feed, { error }));
-  return { ...feed, downloaded, synced_through: new Date(await throughMs()).toISOString(), error };
+  return { ...feed, downloaded, synced_through: isoTime(await throughMs()), error };
 }
 
 /** How far each feed has come, and how many invoices of each context still lack their XML. */

@@ -1,4 +1,10 @@
 import type { Clock } from '@ksef-pipeline/ksef/call';
+import { DAY_MS } from '@ksef-pipeline/ksef/time-units';
+
+export const NEVER = Number.POSITIVE_INFINITY;
+const TIMER_MAX_MS = DAY_MS;
+/** A reason of our own spares each abort the making of a stack trace. */
+const WOKEN = new Error('Woken');
 
 /** Lets one loop sleep until a time or until it is wanted. A ring while the loop is awake is kept for its next wait. */
 export class Alarm {
@@ -16,7 +22,7 @@ export class Alarm {
   }
 
   /** Resolves, and never rejects, on a ring, at the time, or when the signal aborts. */
-  async wait(signal: AbortSignal, untilMs = Number.POSITIVE_INFINITY): Promise<void> {
+  async wait(signal: AbortSignal, untilMs = NEVER): Promise<void> {
     if (!this.#rung && !signal.aborted) {
       const timer = Number.isFinite(untilMs) ? new AbortController() : undefined;
       let wake = (): void => {};
@@ -34,7 +40,3 @@ export class Alarm {
     this.#rung = false;
   }
 }
-
-const TIMER_MAX_MS = 86_400_000;
-/** A reason of our own spares each abort the making of a stack trace. */
-const WOKEN = new Error('Woken');

@@ -11,12 +11,21 @@ export function childController(...parents: AbortSignal[]): AbortController {
   return controller;
 }
 
-/** Waits for the work, or for the signal if that comes first. The work goes on either way. */
-export function untilAborted(work: Promise<unknown>, signal: AbortSignal): Promise<void> {
+/** Calls the listener when the signal aborts, or now if it has. Returns what stops listening. */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  if (signal.aborted) listener();
+  signal.addEventListener('abort', listener, { once: true });
+  return () => signal.removeEventListener('abort', listener);
+}
+
+/** The work's result, or undefined once the signal aborts. The work itself goes on. */
+export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
   return new Promise((resolve, reject) => {
-    const end = (): void => resolve();
-    if (signal.aborted) end();
-    signal.addEventListener('abort', end);
-    work.then(end, reject).finally(() => signal.removeEventListener('abort', end));
+    const stopListening = onAbort(signal, () => resolve(undefined));
+    work.then(resolve, reject).finally(stopListening);
   });
+}
+
+export function whenAborted(signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => onAbort(signal, () => resolve()));
 }

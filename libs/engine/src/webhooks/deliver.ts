@@ -1,4 +1,4 @@
-import { HOUR_MS } from '@ksef-pipeline/ksef/rate-window';
+import { DAY_MS, HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { readPending } from '@ksef-pipeline/ledger/accounts/deliveries';
 import { putRows } from '@ksef-pipeline/ledger/accounts/expiring';
 import { assertLease } from '@ksef-pipeline/ledger/leases';
@@ -14,7 +14,7 @@ const POSTS_AT_ONCE = 32;
 const RETRY_FIRST_MS = 2000;
 const RETRY_MAX_MS = HOUR_MS;
 const GIVE_UP_AFTER_MS = 72 * HOUR_MS;
-const KEPT_MS = { delivered: 7 * 24 * HOUR_MS, failed: 30 * 24 * HOUR_MS };
+const KEPT_MS = { delivered: 7 * DAY_MS, failed: 30 * DAY_MS };
 const REST_FIRST_MS = 250;
 const REST_MAX_MS = 30_000;
 

@@ -1,21 +1,29 @@
 import { type DeliveryFilter, readDeliveries, requeueDeliveries } from '@ksef-pipeline/ledger/accounts/deliveries';
 import { extendAction } from '@ksef-pipeline/ledger/actions';
+import type { DeliveryRow } from '@ksef-pipeline/ledger/migrations/002-accounts';
 import { recordAction } from '../operate/action-log.ts';
 import type { Core } from '../setup.ts';
+import { isoTime } from '../timing/iso-time.ts';
 
 export type { DeliveryFilter };
 
+interface Delivery extends Pick<DeliveryRow, 'id' | 'webhook' | 'state' | 'attempts' | 'last_result'> {
+  queued_at: string;
+  next_attempt_at: string | null;
+  message: unknown;
+}
+
 const REQUEUED_AT_ONCE = 300;
 
-export async function listDeliveries({ ledger }: Core, filter: DeliveryFilter, limit: number) {
+export async function listDeliveries({ ledger }: Core, filter: DeliveryFilter, limit: number): Promise<Delivery[]> {
   return (await readDeliveries(ledger, filter, limit)).map((row) => ({
     id: row.id,
     webhook: row.webhook,
     state: row.state,
     attempts: row.attempts,
     last_result: row.last_result,
-    queued_at: new Date(row.queued_at_ms).toISOString(),
-    next_attempt_at: row.due_at_ms === null ? null : new Date(row.due_at_ms).toISOString(),
+    queued_at: isoTime(row.queued_at_ms),
+    next_attempt_at: isoTime(row.due_at_ms),
     message: JSON.parse(row.payload) as unknown,
   }));
 }

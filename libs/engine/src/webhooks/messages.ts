@@ -3,6 +3,7 @@ import type { Account } from '../accounts/account.ts';
 import { STATUSES } from '../outcome/outcome.ts';
 import type { Announcement } from '../pipeline.ts';
 import { SPEND_THRESHOLD } from '../quota/spend.ts';
+import { isoTime } from '../timing/iso-time.ts';
 
 /** Set by the operator alone: no route takes a URL. */
 export interface Webhook {
@@ -47,7 +48,7 @@ function isWanted({ account, events }: Webhook, message: Message): boolean {
 export function deliveriesOf(entries: Announcement[], webhooks: Webhook[], nowMs: number): DeliveryRow[] {
   const rows = new Map<string, DeliveryRow>();
   for (const entry of entries) {
-    const timestamp = new Date(entry.type === 'event' ? entry.atMs : nowMs).toISOString();
+    const timestamp = isoTime(entry.type === 'event' ? entry.atMs : nowMs);
     for (const message of messagesOf(entry)) {
       const { type, account, data } = message;
       for (const { name } of webhooks.filter((webhook) => isWanted(webhook, message))) {

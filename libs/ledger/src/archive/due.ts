@@ -66,7 +66,13 @@ export async function readDueSessions(
   return rows;
 }
 
-export function readMembers(from: Sql, sessionId: number, afterId: number, lastId: number, limit: number) {
+export function readMembers(
+  from: Sql,
+  sessionId: number,
+  afterId: number,
+  lastId: number,
+  limit: number,
+): Promise<ArchivedRow[]> {
   const members = membersOf(from, sessionId).select(ARCHIVED_COLUMNS);
   return members.where('id', '>', afterId).where('id', '<=', lastId).limit(limit).execute();
 }

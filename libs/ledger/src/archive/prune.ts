@@ -10,7 +10,12 @@ export interface ArchivedSession {
   revision: number;
 }
 
-export async function readPrunable({ db }: Sql, endedByMs: number, afterId: number, limit: number) {
+export async function readPrunable(
+  { db }: Sql,
+  endedByMs: number,
+  afterId: number,
+  limit: number,
+): Promise<ArchivedSession[]> {
   const { rows } = await sql<ArchivedSession>`select id, revision from sessions
     where ${sql.raw(UNPRUNED_SESSION)} and archived_revision = revision and ended_at_ms <= ${endedByMs}
     and id > ${afterId} order by id limit ${limit}`.execute(db);

@@ -118,18 +118,24 @@ export async function deleteUpo({ db }: Tx, reference: string): Promise<void> {
   await db.deleteFrom('upos').where('session_reference', '=', reference).execute();
 }
 
-/** `is_purged` is 1 only once the archive has the purged revision. */
-export async function readSessionsByReference(from: Sql, references: string[]) {
-  const { rows } = await sql<{ id: number; reference: string; is_purged: 0 | 1 }>`select id, reference,
-    case when purged = 2 and archived_revision = revision then 1 else 0 end as is_purged
-    from sessions where reference in ${listOf(from, references)}`.execute(from.db);
-  return new Map(rows.map((row) => [row.reference, row]));
-}
-
 export function isUnsent({ status }: PurgeCandidate): boolean {
   return status === 'twin' || status === 'cancelled';
 }
 
 function idOf({ id }: PurgeCandidate): number {
   return id;
+}
+
+interface NamedSession {
+  id: number;
+  reference: string;
+  is_purged: 0 | 1;
+}
+
+/** `is_purged` is 1 only once the archive has the purged revision. */
+export async function readSessionsByReference(from: Sql, references: string[]): Promise<Map<string, NamedSession>> {
+  const { rows } = await sql<NamedSession>`select id, reference,
+    case when purged = 2 and archived_revision = revision then 1 else 0 end as is_purged
+    from sessions where reference in ${listOf(from, references)}`.execute(from.db);
+  return new Map(rows.map((row) => [row.reference, row]));
 }

@@ -1,6 +1,6 @@
-import { sql } from 'kysely';
+import { type SelectQueryBuilder, sql } from 'kysely';
 import type { Sql } from '../ledger.ts';
-import type { InvoiceRow } from '../schema.ts';
+import type { InvoiceRow, Schema } from '../schema.ts';
 
 export interface QueueSummary {
   name: string;
@@ -40,7 +40,12 @@ export async function summarizeQueues(from: Sql, context: string, countMax: numb
 }
 
 /** The head of a queue: urgent invoices first, then the oldest. */
-export function queueHead(from: Sql, context: string, queue: string, limit: number) {
+export function queueHead(
+  from: Sql,
+  context: string,
+  queue: string,
+  limit: number,
+): SelectQueryBuilder<Schema, 'invoices', object> {
   return queued(from, context).where('queue', '=', queue).orderBy('urgent', 'desc').orderBy('id').limit(limit);
 }
 

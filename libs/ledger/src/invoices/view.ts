@@ -15,7 +15,7 @@ function joined({ db }: Sql) {
 }
 
 /** All that an outcome is made of. */
-export function selectViews(from: Sql) {
+function selectViews(from: Sql) {
   return joined(from).select([
     'input.id',
     'input.account',

@@ -2,6 +2,7 @@ import { listActions } from '@ksef-pipeline/engine/operate/action-log';
 import { actOnInvoices, INVOICE_ACTIONS, type InvoiceAction } from '@ksef-pipeline/engine/operate/actions';
 import { type InvoiceFilter, invoiceFilter, timeMs } from '@ksef-pipeline/engine/operate/filter';
 import { actOnSellers, type SellerAction } from '@ksef-pipeline/engine/operate/sellers';
+import { isoTime } from '@ksef-pipeline/engine/timing/iso-time';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { actorOf, dryRun, whileWanted } from './acting.ts';
@@ -66,6 +67,6 @@ function closedAt(filter: InvoiceFilter, nowMs: number): InvoiceFilter {
   const { ids, since, until } = filter;
   if (ids) return filter;
   const untilMs = Math.min(nowMs + 1, until ? timeMs(until, 'until', nowMs) : Number.POSITIVE_INFINITY);
-  const instant = (ms: number): string => new Date(Math.max(0, ms)).toISOString();
+  const instant = (ms: number): string => isoTime(Math.max(0, ms));
   return { ...filter, since: since && instant(timeMs(since, 'since', nowMs)), until: instant(untilMs) };
 }

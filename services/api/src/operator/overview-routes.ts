@@ -2,6 +2,7 @@ import { readOverview } from '@ksef-pipeline/engine/operate/overview';
 import { readSeries } from '@ksef-pipeline/engine/operate/series';
 import type { Core } from '@ksef-pipeline/engine/setup';
 import { readStatus, type SellerStatus } from '@ksef-pipeline/engine/status';
+import { isoTime } from '@ksef-pipeline/engine/timing/iso-time';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import type { OperatorOverview, OperatorSeller } from './answers.ts';
@@ -47,7 +48,7 @@ async function overviewFor(core: Core, environment: string, operator: string): P
   const { received, accepted, failed } = await readSeries(core.ledger, nowMs, RECENT_MS);
   const sum = (column: number[]): number => column.reduce((total, count) => total + count, 0);
   return {
-    at: new Date(nowMs).toISOString(),
+    at: isoTime(nowMs),
     environment,
     operator,
     ...overview,

@@ -1,6 +1,7 @@
 import { BadRequest, PAGE_SIZE_MAX } from '@ksef-pipeline/engine/operate/filter';
 import type { FastifySchema } from 'fastify';
 import { z } from 'zod';
+import { jsonSchemaOf } from '../schemas/documents.ts';
 
 interface Description {
   summary: string;
@@ -27,10 +28,6 @@ export function described({ summary, answer, query, body, type }: Description): 
     response: { 200: { description: answer, content } },
   };
   return { schema };
-}
-
-function jsonSchemaOf(type: z.ZodType): object {
-  return z.toJSONSchema(type, { io: 'input', target: 'draft-7' });
 }
 
 export function checked<T>(type: z.ZodType<T>, given: unknown): T {

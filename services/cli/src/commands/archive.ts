@@ -4,12 +4,12 @@ import { joinArchive } from '@ksef-pipeline/engine/archive/identity';
 import { pruneLedger } from '@ksef-pipeline/engine/archive/prune';
 import { restoreLedger } from '@ksef-pipeline/engine/archive/restore';
 import { verifyArchive } from '@ksef-pipeline/engine/archive/verify';
+import { count, counted } from '@ksef-pipeline/engine/words';
 import type { Command } from 'commander';
 import { withReader } from '../operate/with-reader.ts';
 import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { calendarDay, contextId } from '../options/values.ts';
 import { type Progress, withProgress } from '../report/progress.ts';
-import { count, counted } from '../report/text.ts';
 import type { Runtime } from '../runtime.ts';
 import { megabytes, report } from '../storage/report.ts';
 

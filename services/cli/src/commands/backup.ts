@@ -1,11 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { counted } from '@ksef-pipeline/engine/words';
 import { backUpSqlite } from '@ksef-pipeline/ledger/sqlite/maintenance';
 import type { Command } from 'commander';
 import { CommandError, messageOf } from '../failure.ts';
 import { embeddedLedgerPath } from '../open-ledger.ts';
 import { type CommonOptions, commonOptions } from '../options/common.ts';
-import { counted } from '../report/text.ts';
 import { loadSettings } from '../settings/load.ts';
 import { megabytes, report } from '../storage/report.ts';
 

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { count } from '@ksef-pipeline/engine/words';
 import { type Command, Option } from 'commander';
 import { type Audit, audit, isClean } from '../demo/audit.ts';
 import { DEMO_COUNT_MIN, DEMO_NIP, demoChunks, demoInvoice, REJECTED_NUMBER } from '../demo/invoices.ts';
@@ -7,7 +8,7 @@ import { EXIT_INPUT_FAILED } from '../failure.ts';
 import { within } from '../options/values.ts';
 import { verdictLines } from '../report/input-report.ts';
 import { print, printJson } from '../report/output.ts';
-import { count, duration, paint, table } from '../report/text.ts';
+import { duration, paint, table } from '../report/text.ts';
 import { stopSignal } from '../stop-signal.ts';
 import { type InputOutcome, submitFiles } from '../submit/submit-files.ts';
 

@@ -1,3 +1,4 @@
+import { counted } from '@ksef-pipeline/engine/words';
 import type { Command } from 'commander';
 import { checkLatarnia, describeRoutes } from '../doctor/check-network.ts';
 import { checkSellers } from '../doctor/check-sellers.ts';
@@ -6,7 +7,7 @@ import { attempt, type Finding, failure, ok } from '../doctor/finding.ts';
 import { EXIT_CANNOT_WORK, EXIT_INPUT_FAILED, messageOf } from '../failure.ts';
 import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { print, printJson } from '../report/output.ts';
-import { counted, paint, printable } from '../report/text.ts';
+import { paint, printable } from '../report/text.ts';
 import { type Runtime, withRuntime } from '../runtime.ts';
 import { loadSettings } from '../settings/load.ts';
 import type { Settings } from '../settings/schema.ts';

@@ -9,12 +9,13 @@ import {
   readAllDownloads,
   searchDownloads,
 } from '@ksef-pipeline/engine/sync/search';
+import { counted } from '@ksef-pipeline/engine/words';
 import { type Command, Option } from 'commander';
 import { contextOption } from '../downloads/reading.ts';
 import { CommandError, reportInputFailure } from '../failure.ts';
 import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { print, printJson } from '../report/output.ts';
-import { counted, printable, table } from '../report/text.ts';
+import { printable, table } from '../report/text.ts';
 import { type Runtime, withRuntime } from '../runtime.ts';
 import { fileKey } from '../settings/declare.ts';
 import { loadSettings } from '../settings/load.ts';

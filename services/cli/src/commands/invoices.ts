@@ -3,6 +3,7 @@ import { actOnInvoices } from '@ksef-pipeline/engine/operate/actions';
 import { readInvoiceDetail } from '@ksef-pipeline/engine/operate/detail';
 import type { PageRequest } from '@ksef-pipeline/engine/operate/filter';
 import { searchInvoices } from '@ksef-pipeline/engine/operate/search';
+import { counted } from '@ksef-pipeline/engine/words';
 import { type Command, Option } from 'commander';
 import { CommandError, EXIT_INPUT_FAILED, reportInputFailure } from '../failure.ts';
 import { actionText } from '../operate/action-text.ts';
@@ -15,7 +16,7 @@ import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { filterOf, filterOptions } from '../options/filter.ts';
 import { print, printJson } from '../report/output.ts';
 import { withProgress } from '../report/progress.ts';
-import { counted, printable } from '../report/text.ts';
+import { printable } from '../report/text.ts';
 import type { Runtime } from '../runtime.ts';
 import { stopSignal } from '../stop-signal.ts';
 

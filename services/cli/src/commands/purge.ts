@@ -1,5 +1,6 @@
 import { type Purged, purge } from '@ksef-pipeline/engine/archive/purge';
 import { recordAction } from '@ksef-pipeline/engine/operate/action-log';
+import { counted } from '@ksef-pipeline/engine/words';
 import { addDays, warsawDate, warsawDayStartMs } from '@ksef-pipeline/invoice/warsaw-time';
 import { compactSqlite } from '@ksef-pipeline/ledger/sqlite/maintenance';
 import type { Command } from 'commander';
@@ -9,7 +10,6 @@ import { operatorName } from '../operate/operator-name.ts';
 import { withReader } from '../operate/with-reader.ts';
 import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { calendarDay, contextId } from '../options/values.ts';
-import { counted } from '../report/text.ts';
 import type { Runtime } from '../runtime.ts';
 import type { Settings } from '../settings/schema.ts';
 import { report } from '../storage/report.ts';

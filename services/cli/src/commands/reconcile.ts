@@ -7,6 +7,7 @@ import {
   differenceCount,
   type Reconciliation,
 } from '@ksef-pipeline/engine/reconcile/report';
+import { count, counted } from '@ksef-pipeline/engine/words';
 import { addDays, warsawDate } from '@ksef-pipeline/invoice/warsaw-time';
 import type { Command } from 'commander';
 import { contextOption, contextsToRead, whileReading } from '../downloads/reading.ts';
@@ -14,7 +15,7 @@ import { CommandError, EXIT_INPUT_FAILED } from '../failure.ts';
 import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { ksefDay } from '../options/values.ts';
 import { print } from '../report/output.ts';
-import { count, counted, printable } from '../report/text.ts';
+import { printable } from '../report/text.ts';
 import { withRuntime } from '../runtime.ts';
 import { loadSettings } from '../settings/load.ts';
 

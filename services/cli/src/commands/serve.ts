@@ -1,4 +1,5 @@
-import { once, setMaxListeners } from 'node:events';
+import { setMaxListeners } from 'node:events';
+import { whenAborted } from '@ksef-pipeline/engine/timing/signals';
 import type { Command } from 'commander';
 import { hasCredentials } from '../credentials.ts';
 import { messageOf } from '../failure.ts';
@@ -36,7 +37,7 @@ export async function serve(
     if (!settings.sellers.some(hasCredentials)) log.warn('no seller has credentials, so this process sends nothing');
     log.info({ parts: [...parts.keys()], sellers: settings.sellers.length }, 'serving');
     await onServing?.(parts);
-    if (!stop.aborted) await once(stop, 'abort');
+    await whenAborted(stop);
   } finally {
     await drain(runtime, parts);
   }

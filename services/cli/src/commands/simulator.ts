@@ -1,5 +1,5 @@
-import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
+import { whenAborted } from '@ksef-pipeline/engine/timing/signals';
 import { parseFaultFlag, parseRateLimitFlag } from '@ksef-pipeline/simulator/control/flags';
 import { FAULTS } from '@ksef-pipeline/simulator/faults/catalogue';
 import { DEFAULTS } from '@ksef-pipeline/simulator/options';
@@ -73,7 +73,7 @@ async function run(flags: Flags): Promise<void> {
     throw new CommandError(`The simulator cannot start: ${messageOf(error)}. Try another --port or --host`);
   });
   process.stdout.write(`KSeF      ${url}\nLatarnia  ${latarniaUrl}\nControl   ${controlUrl}\n`);
-  if (!stop.aborted) await once(stop, 'abort');
+  await whenAborted(stop);
   await close();
 }
 

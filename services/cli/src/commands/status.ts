@@ -3,8 +3,8 @@ import { type Overview, readOverview } from '@ksef-pipeline/engine/operate/overv
 import { Alarm } from '@ksef-pipeline/engine/timing/alarm';
 import { systemClock as clock } from '@ksef-pipeline/ksef/system-clock';
 import { type Command, Option } from 'commander';
-import { hasCredentials, readCredentials, readOfflineCertificate } from '../credentials.ts';
-import { EXIT_INPUT_FAILED, messageOf } from '../failure.ts';
+import { loadSeller } from '../credentials.ts';
+import { EXIT_INPUT_FAILED } from '../failure.ts';
 import { ledgerPlace, openLedger } from '../open-ledger.ts';
 import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { print, printJson } from '../report/output.ts';
@@ -49,16 +49,7 @@ async function status(options: Options): Promise<void> {
 }
 
 async function openWatcher(settings: Settings): Promise<Watcher> {
-  const sellers = await Promise.all(
-    settings.sellers.map(async (seller) => {
-      const offline = await readOfflineCertificate(seller).then(
-        (offlineCertificate) => ({ offlineCertificate }),
-        (error) => ({ offlineProblem: messageOf(error) }),
-      );
-      const credentials = hasCredentials(seller) ? () => readCredentials(seller) : undefined;
-      return { context: seller.context, credentials, ...offline };
-    }),
-  );
+  const sellers = await Promise.all(settings.sellers.map(loadSeller));
   const ledger = await openLedger(settings, clock);
   return { ledger, clock, sellers, settings: { freeBytesMin: settings.process.minFreeSpace } };
 }

@@ -1,5 +1,6 @@
 import { ROLES, type Role } from '@ksef-pipeline/engine/sync/roles';
 import { readSyncState, type SyncResult, syncFeed } from '@ksef-pipeline/engine/sync/sync';
+import { count, counted } from '@ksef-pipeline/engine/words';
 import { type Command, Option } from 'commander';
 import pLimit from 'p-limit';
 import { contextOption, contextsToRead, whileReading } from '../downloads/reading.ts';
@@ -8,7 +9,7 @@ import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { ksefDay } from '../options/values.ts';
 import { print, printJson } from '../report/output.ts';
 import { withProgress } from '../report/progress.ts';
-import { count, counted, printable, table } from '../report/text.ts';
+import { printable, table } from '../report/text.ts';
 import { type Runtime, withRuntime } from '../runtime.ts';
 import { loadSettings } from '../settings/load.ts';
 

@@ -1,12 +1,13 @@
 import { syncFeed } from '@ksef-pipeline/engine/sync/sync';
 import { sampleInvoice, sampleNip } from '@ksef-pipeline/invoice/samples';
 import { addDays, warsawDate } from '@ksef-pipeline/invoice/warsaw-time';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import type { Simulator } from '@ksef-pipeline/simulator/simulator';
 import type { Runtime } from '../runtime.ts';
 
 const PURCHASES = 60;
 const SUPPLIERS = 14;
-const GAP_MS = 4 * 3_600_000 + 7 * 60_000;
+const GAP_MS = 4 * HOUR_MS + 7 * 60_000;
 
 /** Other companies' invoices to this buyer are put into the simulator, and then downloaded as `sync` does. */
 export async function downloadPurchases(

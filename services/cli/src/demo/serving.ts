@@ -1,9 +1,10 @@
 import { createKey } from '@ksef-pipeline/engine/accounts/keys';
 import { DEFAULT_ACCOUNT } from '@ksef-pipeline/engine/intake/input';
 import { childController } from '@ksef-pipeline/engine/timing/signals';
+import { count } from '@ksef-pipeline/engine/words';
 import { serve } from '../commands/serve.ts';
 import { print, printJson } from '../report/output.ts';
-import { count, paint } from '../report/text.ts';
+import { paint } from '../report/text.ts';
 import { stopSignal } from '../stop-signal.ts';
 import { DEMO_NIP } from './invoices.ts';
 import { downloadPurchases } from './purchases.ts';

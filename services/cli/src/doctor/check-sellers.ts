@@ -1,10 +1,11 @@
 import type { Connection } from '@ksef-pipeline/engine/send/connections';
+import { count } from '@ksef-pipeline/engine/words';
 import type { CallFailure, CallOptions } from '@ksef-pipeline/ksef/call';
 import { expiresAtMs, expiryWarning } from '@ksef-pipeline/ksef/certificate';
 import type { SigningCertificate } from '@ksef-pipeline/ksef/credentials';
 import pLimit from 'p-limit';
 import { readCredentials, readOfflineCertificate } from '../credentials.ts';
-import { count, duration } from '../report/text.ts';
+import { duration } from '../report/text.ts';
 import type { Runtime } from '../runtime.ts';
 import type { SellerSettings } from '../settings/sellers.ts';
 import { attempt, type Finding, failure, ok, warning } from './finding.ts';

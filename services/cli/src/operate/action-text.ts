@@ -1,5 +1,5 @@
 import type { ActionReport, InvoiceAction } from '@ksef-pipeline/engine/operate/actions';
-import { count, counted } from '../report/text.ts';
+import { count, counted } from '@ksef-pipeline/engine/words';
 
 const DONE: Record<InvoiceAction, string> = {
   replay: 'replayed',

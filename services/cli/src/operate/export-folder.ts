@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { keyPart } from '@ksef-pipeline/archive/store';
 import { readInvoiceBodies, readUpo } from '@ksef-pipeline/engine/archive/documents';
 import type { InvoiceFilter } from '@ksef-pipeline/engine/operate/filter';
-import { fetchInvoiceUpo } from '@ksef-pipeline/engine/operate/invoice-upo';
+import { fetchInvoiceUpo, SESSION_UNKNOWN } from '@ksef-pipeline/engine/operate/invoice-upo';
 import { type ListedInvoice, listInvoices, matchingIds, readBehindTwins } from '@ksef-pipeline/engine/operate/search';
 import { CommandError } from '../failure.ts';
 import type { Runtime } from '../runtime.ts';
@@ -106,7 +106,7 @@ export class FolderExport {
 
   /** The files, or why there are none. */
   async #sessionUpo({ session_reference: session }: ListedInvoice): Promise<string[] | string> {
-    if (session === null) return 'The session that first brought it to KSeF is not known.';
+    if (session === null) return SESSION_UNKNOWN;
     let files = this.#sessionFiles.get(session);
     if (!files) {
       const { ledger, archive } = this.#runtime;

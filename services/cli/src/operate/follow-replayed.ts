@@ -1,8 +1,8 @@
 import type { Status } from '@ksef-pipeline/engine/outcome/outcome';
 import { childController } from '@ksef-pipeline/engine/timing/signals';
+import { count } from '@ksef-pipeline/engine/words';
 import { slices } from '@ksef-pipeline/ledger/bulk';
 import { withProgress } from '../report/progress.ts';
-import { count } from '../report/text.ts';
 import type { Runtime } from '../runtime.ts';
 import { HURRIED_DRAIN_MS } from '../submit/submit-files.ts';
 

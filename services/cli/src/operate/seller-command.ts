@@ -1,8 +1,8 @@
 import { actOnSellers, type SellerAction, type SellerReport } from '@ksef-pipeline/engine/operate/sellers';
+import { counted } from '@ksef-pipeline/engine/words';
 import type { Command } from 'commander';
 import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { print, printJson } from '../report/output.ts';
-import { counted } from '../report/text.ts';
 import { DRY_RUN_NOTE } from './action-text.ts';
 import { operatorName } from './operator-name.ts';
 import { withReader } from './with-reader.ts';

@@ -1,10 +1,11 @@
+import { dateSchema } from '@ksef-pipeline/engine/timing/date-schema';
 import { normalizeContext } from '@ksef-pipeline/invoice/context-id';
+import { DAY_MS } from '@ksef-pipeline/ksef/time-units';
 import { InvalidArgumentError } from 'commander';
-import { z } from 'zod';
 import { durationMs, integer } from '../settings/values.ts';
 
 /** A timer can wait no longer. */
-const TIMEOUT_MAX_MS = 24 * 86_400_000;
+const TIMEOUT_MAX_MS = 24 * DAY_MS;
 
 /** Parses `--timeout`. A bare number is seconds. */
 export function timeoutMs(text: string): number {
@@ -27,7 +28,7 @@ export function within(least: number, most: number): (text: string) => number {
 }
 
 export function calendarDay(text: string): string {
-  if (!z.iso.date().safeParse(text).success) throw new InvalidArgumentError('Give a date such as 2027-01-31.');
+  if (!dateSchema.safeParse(text).success) throw new InvalidArgumentError('Give a date such as 2027-01-31.');
   return text;
 }
 

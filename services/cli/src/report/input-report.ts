@@ -1,6 +1,7 @@
 import type { OutcomeError } from '@ksef-pipeline/engine/outcome/outcome';
+import { count, counted } from '@ksef-pipeline/engine/words';
 import { print } from './output.ts';
-import { count, counted, duration, paint, paintStatus, printable } from './text.ts';
+import { duration, paint, paintStatus, printable } from './text.ts';
 
 /** What `submit` and `validate` both say of an input. */
 export interface Verdict {

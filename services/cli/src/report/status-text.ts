@@ -1,8 +1,9 @@
 import type { Concern } from '@ksef-pipeline/engine/operate/attention';
 import type { Overview } from '@ksef-pipeline/engine/operate/overview';
 import type { BudgetLeft, SellerStatus } from '@ksef-pipeline/engine/status';
+import { count } from '@ksef-pipeline/engine/words';
 import { countsText } from '../operate/action-text.ts';
-import { count, duration, paint, printable, table } from './text.ts';
+import { duration, paint, printable, table } from './text.ts';
 
 const MARKS = { critical: paint('red', '!!'), warning: paint('yellow', ' !'), notice: paint('dim', ' i') };
 

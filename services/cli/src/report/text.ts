@@ -1,3 +1,5 @@
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
+
 const COLOURS = { green: 32, yellow: 33, red: 31, dim: 2, bold: 1 };
 
 const STATUS_COLOURS: Record<string, keyof typeof COLOURS> = {
@@ -8,19 +10,10 @@ const STATUS_COLOURS: Record<string, keyof typeof COLOURS> = {
   conflict: 'red',
 };
 
-/** Not `Intl`, whose first use takes longer than inspecting an invoice. */
-export function count(value: number): string {
-  return String(value).replace(/\B(?=(\d{3})+$)/g, ',');
-}
-
-export function counted(value: number, noun: string): string {
-  return `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
-}
-
 export function duration(ms: number): string {
   if (ms < 90_000) return `${(ms / 1000).toFixed(1)} s`;
   if (ms < 90 * 60_000) return `${Math.round(ms / 60_000)} min`;
-  return `${(ms / 3_600_000).toFixed(1)} h`;
+  return `${(ms / HOUR_MS).toFixed(1)} h`;
 }
 
 /** File names and invoice numbers are users' text, and must not steer the terminal. */

@@ -1,6 +1,7 @@
 import { type Account, type Accounts, BATCH_INVOICES_MAX } from '@ksef-pipeline/engine/accounts/account';
 import { DEFAULT_ACCOUNT } from '@ksef-pipeline/engine/intake/input';
 import { normalizeContext } from '@ksef-pipeline/invoice/context-id';
+import { DAY_MS } from '@ksef-pipeline/ksef/time-units';
 import { z } from 'zod';
 import { CommandError } from '../failure.ts';
 import { section, setting } from './declare.ts';
@@ -34,7 +35,7 @@ const declared = z.object({
     env: 'KSEF_API_BATCH_MAX',
     about: 'Invoices in one batch request.',
   }),
-  floodPause: setting(durationMs.refine((ms) => ms <= 86_400_000, 'must be a day at most').optional(), {
+  floodPause: setting(durationMs.refine((ms) => ms <= DAY_MS, 'must be a day at most').optional(), {
     env: 'KSEF_FLOOD_PAUSE',
     about: 'The least time between two invoices to one buyer.',
   }),

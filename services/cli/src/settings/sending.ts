@@ -1,4 +1,5 @@
 import { DEFAULT_SETTINGS as DEFAULTS } from '@ksef-pipeline/engine/setup';
+import { dateSchema } from '@ksef-pipeline/engine/timing/date-schema';
 import { z } from 'zod';
 import { section, setting } from './declare.ts';
 import { durationMs, durationText, integer, oneOf, sizeBytes, sizeText } from './values.ts';
@@ -30,7 +31,7 @@ export const sendingSettings = section(
         env: 'KSEF_FALLBACK_WAIT',
         about: 'How long an `offline_fallback` invoice waits for its number when its producer names no wait.',
       }),
-      issuedNotBefore: setting(z.iso.date('must be a date such as 2027-01-31').optional(), {
+      issuedNotBefore: setting(dateSchema.optional(), {
         env: 'KSEF_ISSUED_NOT_BEFORE',
         about: 'Invoices dated earlier are `held`, which guards against sending history by mistake.',
       }),

@@ -1,5 +1,6 @@
 import { SYNC_EVERY_MIN_MS } from '@ksef-pipeline/engine/sync/calendar';
 import { ROLES } from '@ksef-pipeline/engine/sync/roles';
+import { dateSchema } from '@ksef-pipeline/engine/timing/date-schema';
 import { z } from 'zod';
 import { section, setting } from './declare.ts';
 import { durationMs, flag, integer, oneOf, textList } from './values.ts';
@@ -23,7 +24,7 @@ export const syncSettings = section(
         env: 'KSEF_SYNC_ROLES',
         about: 'The roles in which invoices are downloaded.',
       }),
-      from: setting(z.iso.date('must be a date such as 2027-01-31').optional(), {
+      from: setting(dateSchema.optional(), {
         env: 'KSEF_SYNC_FROM',
         about: 'The first day to download. Moving it back lists everything since then again.',
         defaultNote: '2026-02-01, when KSeF 2.0 opened',

@@ -1,3 +1,4 @@
+import { DAY_MS, HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import { z } from 'zod';
 
 /** A number with a unit, given back in the smallest unit. */
@@ -12,7 +13,7 @@ function quantity(units: Record<string, number>, example: string) {
 }
 
 export const durationMs = quantity(
-  { ms: 1, s: 1000, m: 60_000, min: 60_000, h: 3_600_000, d: 86_400_000 },
+  { ms: 1, s: 1000, m: 60_000, min: 60_000, h: HOUR_MS, d: DAY_MS },
   'a time with its unit, such as 500ms, 90s, 5m, 2h or 30d',
 );
 

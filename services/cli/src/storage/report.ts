@@ -1,7 +1,8 @@
 import type { Problem } from '@ksef-pipeline/engine/archive/read-file';
+import { count } from '@ksef-pipeline/engine/words';
 import { EXIT_INPUT_FAILED } from '../failure.ts';
 import { print, printJson } from '../report/output.ts';
-import { count, paint, printable } from '../report/text.ts';
+import { paint, printable } from '../report/text.ts';
 
 const PROBLEMS_SHOWN_MAX = 50;
 

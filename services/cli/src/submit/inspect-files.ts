@@ -1,5 +1,6 @@
 import { inspectionRules } from '@ksef-pipeline/engine/intake/rules';
 import type { InspectedInput } from '@ksef-pipeline/engine/tasks/inspect-chunk';
+import { count } from '@ksef-pipeline/engine/words';
 import { EXIT_INPUT_FAILED } from '../failure.ts';
 import { headersOf, type InputOptions } from '../inputs/arguments.ts';
 import { type Chunk, isSmallJob, readChunks } from '../inputs/chunks.ts';
@@ -8,7 +9,6 @@ import { forEachInOrder } from '../inputs/in-order.ts';
 import { type Item, isInput } from '../inputs/read-files.ts';
 import { InputReport } from '../report/input-report.ts';
 import { withProgress } from '../report/progress.ts';
-import { count } from '../report/text.ts';
 import { stopSignal } from '../stop-signal.ts';
 import { openTasks } from '../tasks.ts';
 

@@ -2,7 +2,7 @@ import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { Unread } from '../inputs/read-files.ts';
 
 /** A recorded input's id and source, or a file that gave no input. */
-export type Receipt = [id: string, source: string | null] | Unread;
+type Receipt = [id: string, source: string | null] | Unread;
 
 export interface ReceiptChunk {
   receipts: Receipt[];

@@ -2,12 +2,12 @@ import type { Engine } from '@ksef-pipeline/engine/engine';
 import { DEFAULT_ACCOUNT } from '@ksef-pipeline/engine/intake/input';
 import type { Outcome } from '@ksef-pipeline/engine/outcome/outcome';
 import { childController, untilAborted } from '@ksef-pipeline/engine/timing/signals';
+import { count } from '@ksef-pipeline/engine/words';
 import { CommandError } from '../failure.ts';
 import type { Chunk } from '../inputs/chunks.ts';
 import { forEachInOrder } from '../inputs/in-order.ts';
 import { isInput, type Unread } from '../inputs/read-files.ts';
 import { type Progress, withProgress } from '../report/progress.ts';
-import { count } from '../report/text.ts';
 import { type ReceiptChunk, ReceiptQueue } from './receipts.ts';
 
 /** A file that gave no input has no id and no hash. */

@@ -1,12 +1,14 @@
 // kafkajs's own consumer is not used. It lets records of aborted transactions through, inflates without a limit, sends
 // no heartbeat while a batch is handled, and moves past an offset that is out of range without saying what was lost.
+
 import type { Pipeline } from '@ksef-pipeline/engine/pipeline';
+import { untilAborted } from '@ksef-pipeline/engine/timing/signals';
 import type { Cluster } from 'kafkajs';
 import type { Logger } from 'pino';
 import { withConnection } from '../client/connection.ts';
 import { explain, KafkaFailure } from '../client/trouble.ts';
 import type { ConsumerGroup, KafkaSettings } from '../settings.ts';
-import { backoffMs, pause, unlessAborted } from '../waiting.ts';
+import { pause, retryWaitMs } from '../waiting.ts';
 import type { Layout } from './assign.ts';
 import { runGeneration } from './generation.ts';
 import { type Generation, layoutOf, Member } from './member.ts';
@@ -45,7 +47,7 @@ export class Consumer {
   /** Stores and commits what was read, and leaves the group. At the deadline, it is left for the next reader. */
   async stop(deadline: AbortSignal): Promise<void> {
     this.#stopping.abort();
-    await unlessAborted(this.#running, deadline);
+    await untilAborted(this.#running, deadline);
     this.#abandoned.abort();
   }
 
@@ -55,9 +57,7 @@ export class Consumer {
     while (!stopping.aborted) {
       const startedAtMs = Date.now();
       try {
-        await withConnection(settings, log, ({ cluster }) =>
-          unlessAborted(this.#read(cluster), this.#abandoned.signal),
-        );
+        await withConnection(settings, log, ({ cluster }) => untilAborted(this.#read(cluster), this.#abandoned.signal));
       } catch (error) {
         if (stopping.aborted) return;
         const names = this.#group.topics.map(({ name }) => name).join(', ');
@@ -66,7 +66,7 @@ export class Consumer {
         if (needsPerson && !this.#hasRead) return onFatal(failure);
         if (Date.now() - startedAtMs > STEADY_MS) this.#failures = 0;
         log[needsPerson || this.#failures >= FAILURES_BEFORE_ERROR ? 'error' : 'warn'](failure.message);
-        await pause(backoffMs(this.#failures++), stopping);
+        await pause(retryWaitMs(this.#failures++), stopping);
       }
     }
   }
@@ -76,7 +76,7 @@ export class Consumer {
     const { id: groupId, topics } = this.#group;
     const stopping = this.#stopping.signal;
     for (;;) {
-      const joined = await unlessAborted(this.#join(cluster), stopping);
+      const joined = await untilAborted(this.#join(cluster), stopping);
       if (!joined) return;
       const startOf = (topic: string) =>
         settings.start === 'latest' ? (this.#missingSinceMs.get(topic) ?? 'latest') : settings.start;

@@ -1,6 +1,7 @@
+import { onAbort, whenAborted } from '@ksef-pipeline/engine/timing/signals';
 import type { Cluster } from 'kafkajs';
 import { readChunks } from '../read/reader.ts';
-import { onAbort, pause, unlessAborted } from '../waiting.ts';
+import { pause } from '../waiting.ts';
 import type { Layout } from './assign.ts';
 import { type BookmarkOptions, Bookmarks } from './bookmarks.ts';
 import { isRebalance, layoutOf } from './member.ts';
@@ -44,7 +45,7 @@ export async function runGeneration(options: GenerationOptions): Promise<void> {
     const commit: RecorderOptions['commit'] = (offsets) => bookmarks.commit(offsets).catch(end);
     await recordChunks(chunks, { ...options, signal, commit });
     // A member with no partitions stands by.
-    await unlessAborted(new Promise(() => {}), signal);
+    await whenAborted(signal);
   } catch (error) {
     end(error);
   }

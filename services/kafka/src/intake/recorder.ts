@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import type { Offsets } from '../client/offsets.ts';
 import type { Chunk } from '../read/chunks.ts';
 import type { InputTopic } from '../settings.ts';
-import { backoffMs, pause } from '../waiting.ts';
+import { pause, retryWaitMs } from '../waiting.ts';
 
 /** Keeps the workers busy while a transaction is synced, and bounds memory at this many chunks. */
 const CHUNKS_IN_FLIGHT = 4;
@@ -65,7 +65,7 @@ async function store(chunk: Chunk, { pipeline, topics, signal, log }: RecorderOp
     } catch (err) {
       log.error({ err, from: inputs[0]?.source }, 'The ledger did not store these records, so they stay uncommitted');
     }
-    await pause(backoffMs(failures), signal);
+    await pause(retryWaitMs(failures), signal);
     if (signal.aborted) return false;
   }
 }

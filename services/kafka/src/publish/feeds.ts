@@ -1,8 +1,8 @@
 import type { Announcement, Notice, Pipeline, Subscription, WantedOutcomes } from '@ksef-pipeline/engine/pipeline';
+import { onAbort } from '@ksef-pipeline/engine/timing/signals';
 import kafkajs from 'kafkajs';
 import type { Logger } from 'pino';
 import type { KafkaSettings } from '../settings.ts';
-import { onAbort } from '../waiting.ts';
 import { accountEventMessages, deadLetter, downloadMessages, outcomeMessage } from './messages.ts';
 import { type Message, Publisher, type PublisherOptions } from './publisher.ts';
 

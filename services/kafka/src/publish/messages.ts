@@ -1,4 +1,5 @@
 import type { Announcement, Notice, RefusedInput } from '@ksef-pipeline/engine/pipeline';
+import { isoTime } from '@ksef-pipeline/engine/timing/iso-time';
 import type { Message } from './publisher.ts';
 
 type OutboxEvent = Extract<Announcement, { type: 'event' }>;
@@ -67,7 +68,7 @@ export function downloadMessages({ data }: OutboxEvent): Message[] {
 }
 
 export function accountEventMessages({ name, account, atMs, data }: OutboxEvent): Message[] {
-  const envelope = { type: name, account, timestamp: new Date(atMs).toISOString() };
+  const envelope = { type: name, account, timestamp: isoTime(atMs) };
   return data.map((item) => ({
     key: account ?? name,
     value: JSON.stringify({ ...envelope, data: item }),

@@ -1,6 +1,6 @@
+import { untilAborted } from '@ksef-pipeline/engine/timing/signals';
 import type { Cluster } from 'kafkajs';
 import { errorFromCode } from '../client/kafkajs-internals.ts';
-import { unlessAborted } from '../waiting.ts';
 import { type Chunk, type ChunkOptions, chunksOf, type Span } from './chunks.ts';
 import { type FetchedPartition, fetchPartitions, type Position } from './fetch.ts';
 
@@ -36,7 +36,7 @@ export async function* readChunks(cluster: Cluster, starts: Cursor[], options: R
   };
   for (const [leader, cursors] of byLeader(cluster, starts)) ask(leader, cursors);
   while (answers.size > 0) {
-    const answer = await unlessAborted(Promise.race(answers.values()), options.signal);
+    const answer = await untilAborted(Promise.race(answers.values()), options.signal);
     if (!answer) return;
     answers.delete(answer.leader);
     yield* readAnswer(answer, options);

@@ -44,7 +44,11 @@ export class Arrivals {
     return names.filter((_, index) => verdicts[index]);
   }
 
-  async #isComplete(name: string, last: { version: string; sinceMs: number } | undefined, nowMs: number) {
+  async #isComplete(
+    name: string,
+    last: { version: string; sinceMs: number } | undefined,
+    nowMs: number,
+  ): Promise<boolean> {
     const path = join(this.#dir, name);
     const stats = await lstat(path);
     if (!stats.isFile()) return false;
