@@ -90,7 +90,7 @@ export async function openSite(file = {}, env = {}) {
   const node = await start();
   const key = async (options = {}) => {
     const made = { name: 'till', account: 'default', scopes: ['submit', 'read'], mode: 'live', ...options };
-    return (await createKey(node.ledger, made)).key;
+    return (await createKey(node.ledger, made, 'test')).key;
   };
   const rename = (from: string, to: string) =>
     node.ledger.write(({ db }) => sql.raw(`alter table ${from} rename to ${to}`).execute(db));

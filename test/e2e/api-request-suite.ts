@@ -165,7 +165,7 @@ export function requestSuite(open: typeof openSite) {
       const elsewhere = (await site.start()).as(site.liveKey);
       expect(JSON.stringify(await site.rows('api_keys'))).not.toContain(site.liveKey.slice(-20));
       expect((await elsewhere.get('/v1/account')).status).toBe(200);
-      await revokeKey(site.ledger, (await listKeys(site.ledger))[0]);
+      await revokeKey(site.ledger, (await listKeys(site.ledger))[0], 'test');
       expect((await elsewhere.get('/v1/account')).status).toBe(401);
     });
   });

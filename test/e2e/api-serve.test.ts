@@ -53,7 +53,10 @@ test('every 202 survives an immediate SIGKILL, and so does its stored answer', a
   const { stdout } = await run(['keys', 'list'], { env });
   const { status, stderr } = await second.stop();
   expect([status, stdout]).toEqual([0, expect.stringContaining('till')]);
-  expect(stdout + stderr).not.toContain(key);
+  const actions = await run(['actions', '--json'], { env });
+  const recorded = { who: expect.stringMatching(/.@./), selection: { name: 'till' } };
+  expect(actions.json()).toMatchObject(['revoke_key', 'create_key'].map((action) => ({ action, ...recorded })));
+  expect(stdout + stderr + actions.stdout).not.toContain(key);
 });
 
 test("a session's UPO goes only to an account that owns all of it, or to an operator", async () => {

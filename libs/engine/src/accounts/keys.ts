@@ -2,6 +2,7 @@ import { hash, randomBytes } from 'node:crypto';
 import { insertKey, markRevoked, readKeys } from '@ksef-pipeline/ledger/accounts/keys';
 import type { Ledger } from '@ksef-pipeline/ledger/ledger';
 import type { KeyRow } from '@ksef-pipeline/ledger/migrations/002-accounts';
+import { recordAction } from '../operate/action-log.ts';
 import { isoTime } from '../timing/iso-time.ts';
 
 export const SCOPES = ['submit', 'read', 'operate'] as const;
@@ -39,6 +40,7 @@ export function keyInfo({ id, name, account, scopes, mode, created_at_ms, revoke
 export function createKey(
   ledger: Ledger,
   { name, account, scopes, mode }: Pick<KeyInfo, 'name' | 'account' | 'scopes' | 'mode'>,
+  who: string,
 ): Promise<KeyInfo & { key: string }> {
   const key = `ksef_${mode}_${randomBytes(32).toString('base64url')}`;
   const id = `key_${randomBytes(6).toString('hex')}`;
@@ -46,6 +48,7 @@ export function createKey(
     const times = { created_at_ms: tx.nowMs, revoked_at_ms: null };
     const row = { id, name, account, mode, hash: hashOfKey(key), scopes: scopes.join(), ...times };
     await insertKey(tx, row);
+    await recordAction(tx, who, 'create_key', { name, account, scopes, mode }, { id });
     return { key, ...keyInfo(row) };
   });
 }
@@ -55,9 +58,10 @@ export async function listKeys(ledger: Ledger): Promise<KeyInfo[]> {
 }
 
 /** The next request with it is refused, on every node. */
-export function revokeKey(ledger: Ledger, key: KeyInfo): Promise<KeyInfo> {
+export function revokeKey(ledger: Ledger, key: KeyInfo, who: string): Promise<KeyInfo> {
   return ledger.write(async (tx) => {
     await markRevoked(tx, key.id);
+    await recordAction(tx, who, 'revoke_key', { name: key.name }, { id: key.id });
     return { ...key, revoked_at: isoTime(tx.nowMs) };
   });
 }

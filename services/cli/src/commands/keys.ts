@@ -5,6 +5,7 @@ import type { Ledger } from '@ksef-pipeline/ledger/ledger';
 import type { Command } from 'commander';
 import { CommandError } from '../failure.ts';
 import { openLedger } from '../open-ledger.ts';
+import { operatorName } from '../operate/operator-name.ts';
 import { type CommonOptions, commonOptions } from '../options/common.ts';
 import { print, printJson } from '../report/output.ts';
 import { table } from '../report/text.ts';
@@ -39,7 +40,9 @@ async function create(name: string, options: CreateOptions): Promise<void> {
   const settings = await loadSettings(options);
   const account = accountNamed(settings, options.account).name;
   const mode = options.test ? 'test' : 'live';
-  const made = await withLedger(settings, (ledger) => createKey(ledger, { name, account, scopes, mode }));
+  const made = await withLedger(settings, (ledger) =>
+    createKey(ledger, { name, account, scopes, mode }, operatorName()),
+  );
   if (options.json) return printJson(made);
   process.stderr.write(`${made.id} may ${scopes.join(' and ')} for the account ${account}. It is shown only now:\n`);
   return print(`${made.key}\n`);
@@ -66,7 +69,7 @@ async function list(options: CommonOptions): Promise<void> {
 async function revoke(idOrName: string, options: CommonOptions): Promise<void> {
   const revoked = await withLedger(await loadSettings(options), async (ledger) => {
     const key = theKey(await listKeys(ledger), idOrName);
-    return key.revoked_at === null ? revokeKey(ledger, key) : key;
+    return key.revoked_at === null ? revokeKey(ledger, key, operatorName()) : key;
   });
   return options.json ? printJson(revoked) : print(`${revoked.id} (${revoked.name}) is revoked.\n`);
 }

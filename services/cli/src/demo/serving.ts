@@ -28,7 +28,7 @@ export async function serveDemo({ port, json }: { port: number; json?: boolean }
       const traffic = new Traffic(runtime, simulator);
       await traffic.open();
       const grant = { name: 'demo', account: DEFAULT_ACCOUNT, mode: 'live' } as const;
-      const { key } = await createKey(runtime.ledger, { ...grant, scopes: ['submit', 'read', 'operate'] });
+      const { key } = await createKey(runtime.ledger, { ...grant, scopes: ['submit', 'read', 'operate'] }, 'demo');
       const link = `${url}/console/#/?span=5m&key=${key}`;
       await (json ? printJson({ url, key, console_url: link }) : print(invitation(link)));
       const work = [traffic.run(stop.signal), downloadPurchases(runtime, simulator, DEMO_NIP, stop.signal)];
