@@ -38,8 +38,8 @@ export interface EngineSettings {
 export const DEFAULT_SETTINGS: Omit<EngineSettings, 'spoolDir'> = {
   batchWindowMs: 300_000,
   compression: 'tar.gz',
-  partBytes: 2_000_000,
-  uploadConcurrency: 8,
+  partBytes: 500_000,
+  uploadConcurrency: 16,
   issuedNotBefore: undefined,
   fallbackWaitMs: 5000,
   leaseMs: 10_000,
