@@ -17,6 +17,7 @@ import { dataDirOf, openLedger } from './open-ledger.ts';
 import { accountsOf } from './settings/accounts.ts';
 import type { Settings } from './settings/schema.ts';
 import type { SellerSettings } from './settings/sellers.ts';
+import { stopSignal } from './stop-signal.ts';
 import { openTasks } from './tasks.ts';
 
 export interface Runtime {
@@ -69,13 +70,19 @@ export async function withRuntime<T>(
     const runtime = { ...shared, settings, engine, archive: openArchive(settings, transport) };
     // Those who only ever run commands get their archive too.
     const archiving = role === 'command' ? await (await import('./serve/archive.ts')).start(runtime) : undefined;
+    const stop = archiving && stopSignal();
     const result = await work(runtime);
-    await archiving?.stop(AbortSignal.timeout(settings.process.drainDeadline));
+    if (stop) await archiving.stop(archivingDeadline(settings, stop));
     return result;
   } finally {
     // A failure to close must hide neither the result nor the failure that led here.
     for (const resource of opened) await resource.close().catch((error) => log.error(messageOf(error)));
   }
+}
+
+/** A large session may take longer than a drain to archive, and would then never be. Ctrl-C ends the wait. */
+function archivingDeadline(settings: Settings, stop: AbortSignal): AbortSignal {
+  return stop.aborted ? AbortSignal.timeout(settings.process.drainDeadline) : stop;
 }
 
 function engineSettings(settings: Settings): EngineSettings {

@@ -44,7 +44,7 @@ export function startArchiver({ core, coordinator }: Engine, options: ArchiverOp
 
 async function keepArchiving(core: Core, { archive, pruneAfterMs }: ArchiverOptions, term: Term): Promise<void> {
   const { ledger, clock, log, random } = core;
-  const storage = { ledger, archive, signal: term.halted };
+  const storage = { ledger, archive, signal: term.halted, giveWay: () => core.rightOfWay.yield() };
   const news = new Alarm(clock);
   const stopListening = ledger.listen('outbox', () => news.ring());
   let inputsAtMs = clock.nowMs() + INPUTS_EVERY_MS;

@@ -14,6 +14,8 @@ import { readUpoPages } from '@ksef-pipeline/ledger/upos';
 export interface Storage {
   ledger: Ledger;
   archive: Store;
+  /** Awaited before each step of a long job, to let urgent work by. */
+  giveWay?: () => Promise<void>;
   signal?: AbortSignal;
 }
 

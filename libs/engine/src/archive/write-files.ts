@@ -85,6 +85,7 @@ async function addInvoices(from: Storage, tarball: Tarball, folder: string, page
     block = { firstId: 0, files: [], bytes: 0 };
   }
   for await (const bodies of readInvoiceBodies(from, { pages })) {
+    await from.giveWay?.();
     from.signal?.throwIfAborted();
     let lines = '';
     for (const { invoice, bytes } of bodies) {

@@ -9,7 +9,10 @@ import { isoTime } from '../timing/iso-time.ts';
 import { readAnnouncements } from './announcements.ts';
 import type { Outcome, OutcomeError, Status } from './outcome.ts';
 
-type Reader = Pick<Core, 'ledger' | 'environment' | 'clock'>;
+type Reader = Pick<Core, 'ledger' | 'environment' | 'clock'> & Partial<Pick<Core, 'rightOfWay'>>;
+
+/** More outcomes than this at once are bulk work. */
+const FEW = 100;
 
 export const PAUSED: OutcomeError = {
   code: 'paused',
@@ -21,6 +24,7 @@ export const PAUSED: OutcomeError = {
 export async function readOutcomes(core: Reader, ids: number[]): Promise<{ view: InvoiceView; outcome: Outcome }[]> {
   const found: { view: InvoiceView; outcome: Outcome }[] = [];
   for (const slice of slices(ids, 1000)) {
+    if (ids.length > FEW) await core.rightOfWay?.yield();
     const views = await readViews(core.ledger, slice);
     const outcomes = await renderOutcomes(core, views);
     const byId = new Map(views.map((view, index) => [view.id, { view, outcome: outcomes[index] as Outcome }]));

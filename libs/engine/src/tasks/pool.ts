@@ -33,6 +33,8 @@ export function createTaskPool(options: PoolOptions): TaskPool {
         maxThreads: urgent ? 1 : threads,
         idleTimeout: 60_000,
         recordTiming: false,
+        // A thread that waits for tasks on an atomic never runs its event loop, which is what frees native buffers.
+        atomics: 'disabled',
         resourceLimits: { maxYoungGenerationSizeMb: 8 },
       });
     pools.set(urgent, pool);
