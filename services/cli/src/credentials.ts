@@ -1,9 +1,9 @@
-import { readFile } from 'node:fs/promises';
 import type { Seller } from '@ksef-pipeline/engine/setup';
 import type { Credentials, SigningCertificate } from '@ksef-pipeline/ksef/credentials';
 import { CommandError, messageOf } from './failure.ts';
 import type { Secret } from './settings/declare.ts';
 import type { SellerSettings } from './settings/sellers.ts';
+import { readSmallFile } from './settings/small-file.ts';
 
 export function hasCredentials({ token, certFile }: SellerSettings): boolean {
   return token !== undefined || certFile !== undefined;
@@ -37,8 +37,8 @@ async function readCertificate(certFile: string, keyFile?: string, password?: Se
   const { loadCertificate } = await import('@ksef-pipeline/ksef/certificate');
   try {
     return await loadCertificate({
-      certificate: await readFile(certFile),
-      key: keyFile ? await readFile(keyFile) : undefined,
+      certificate: await readSmallFile(certFile),
+      key: keyFile ? await readSmallFile(keyFile) : undefined,
       password: await password?.(),
     });
   } catch (error) {

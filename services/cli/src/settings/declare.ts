@@ -1,6 +1,6 @@
-import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { messageOf } from '../failure.ts';
+import { readSmallText } from './small-file.ts';
 
 export interface SettingInfo {
   /** A sentence or two of Markdown, for the reference. */
@@ -38,7 +38,7 @@ const secret = z
   .custom<string | { file: string }>()
   .transform(async (source, context): Promise<Secret> => {
     if (typeof source === 'string') return async () => source;
-    const read = async () => (await readFile(source.file, 'utf8')).trim();
+    const read = async () => (await readSmallText(source.file)).trim();
     await read().catch((error) => context.addIssue(`names a file that cannot be read: ${messageOf(error)}`));
     return read;
   })

@@ -53,7 +53,9 @@ describe('variables', () => {
     [{ KSEF_URL: 'http://simulator/v2' }, /^KSEF_URL .*KSEF_ALLOW_HTTP/],
     [{ KSEF_URL: 'https://api.ksef.mf.gov.pl/v2' }, /^KSEF_URL is for a simulator/],
     [{ KSEF_URL: 'http://localhost:1/v2', KSEF_ENV: 'production' }, /^KSEF_URL .*production/],
-    [{ KSEF_TOKEN: 'abc' }, /^KSEF_NIP is required/],
+    [{ KSEF_TOKEN: 'abc' }, /^KSEF_NIP is required.*KSEF_TOKEN.*besides those in a settings file/],
+    [{ KSEF_NIP: '1197690766', KSEF_TOKEN_FILE: saved('wide', Buffer.from('\ufeffabc', 'utf16le')) }, /UTF-16/],
+    [{ KSEF_NIP: '1197690766', KSEF_TOKEN_FILE: saved('long', 'a'.repeat(1_000_001)) }, /larger than 1 MB/],
     [{ KSEF_NIP: '1197690767' }, /^KSEF_NIP .*checksum/],
     [{ KSEF_NIP: '1197690766', KSEF_TOKEN: 'a', KSEF_TOKEN_FILE: 'b' }, /KSEF_TOKEN or KSEF_TOKEN_FILE, not both/],
     [{ KSEF_NIP: '1197690766', KSEF_TOKEN_FILE: join(folder, 'absent') }, /^KSEF_TOKEN_FILE names a file that cannot/],
@@ -98,9 +100,16 @@ describe('the file', () => {
     ['sellers:\n- token: a', /^sellers\[0\].nip is required/],
     ['sellers:\n- nip: 1197690766\n- nip: PL1197690766', /^sellers\[1\].nip repeats 1197690766/],
     ['sending:\n\tcompression: zip', /Tabs .* line 2/],
+    ['sending:\n  compression:\u00a0zip', /line 2 has a no-break space/],
+    ['sellers:\n- nip: 1197690766\n  token: \u00a0abc', /line 3 has a no-break space/],
     [Buffer.from('\ufeffsending:', 'utf16le'), /UTF-16. Save it as UTF-8/],
   ])('%j is refused with its place', async (contents, message) => {
     await expect(fromFile(contents)).rejects.toThrow(message);
+  });
+
+  test('may have 2 MB and no more', async () => {
+    await expect(fromFile('#'.repeat(2_000_000))).resolves.toMatchObject({ sellers: [] });
+    await expect(fromFile('#'.repeat(2_000_001))).rejects.toThrow('larger than 2 MB');
   });
 
   test('is never quoted in an error', async () => {

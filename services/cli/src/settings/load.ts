@@ -1,9 +1,11 @@
-import { readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { Option } from 'commander';
 import { CommandError, messageOf } from '../failure.ts';
 import { type Env, Gathering } from './gather.ts';
 import { type Settings, settingsSchema } from './schema.ts';
+import { readSmallText } from './small-file.ts';
+
+const FILE_MEGABYTES_MAX = 2;
 
 export interface ConfigOption {
   config?: string;
@@ -31,17 +33,19 @@ function refusal(problems: string[]): CommandError {
   return new CommandError(problems.length === 1 ? only : ['the settings need mending:', ...problems].join('\n  - '));
 }
 
+/** Text pasted from a web page has them. They look like spaces, and YAML takes them as part of a key or value. */
+function refuseNoBreakSpaces(text: string): void {
+  const index = text.split('\n').findIndex((line) => /^[ -]*(\w+: *)?\u00a0/.test(line));
+  if (index >= 0) throw new Error(`line ${index + 1} has a no-break space (U+00A0). Type a plain space in its place.`);
+}
+
 async function readYaml(path: string): Promise<unknown> {
   const { parse } = await import('yaml');
   try {
-    const bytes = await readFile(path);
-    if (bytes.includes(0)) throw new Error('it looks like UTF-16. Save it as UTF-8.');
+    const text = await readSmallText(path, FILE_MEGABYTES_MAX);
+    refuseNoBreakSpaces(text);
     // The failsafe schema leaves every scalar as text, so NIPs and tokens need no quotes.
-    return parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes), {
-      schema: 'failsafe',
-      merge: true,
-      logLevel: 'error',
-    });
+    return parse(text, { schema: 'failsafe', merge: true, logLevel: 'error' });
   } catch (error) {
     // Only the first line: the parser goes on to quote the file, which holds secrets.
     throw new CommandError(`cannot read the settings file ${path}: ${messageOf(error).split(/:?\n/)[0]}`);

@@ -2,11 +2,15 @@ import { normalizeContext } from '@ksef-pipeline/invoice/context-id';
 import { z } from 'zod';
 import { pathSetting, secretSetting, section, setting } from './declare.ts';
 
-const context = z.string().transform((text, check) => {
-  const id = normalizeContext(text);
-  if (!id) check.addIssue(`must be a NIP of ten digits with a right checksum, or another context, not "${text}"`);
-  return id ?? z.NEVER;
-});
+const HINT = 'The variables KSEF_NIP, KSEF_TOKEN and KSEF_CERT_FILE describe a seller besides those in a settings file';
+
+const context = z
+  .string({ error: ({ input }) => (input === undefined ? `is required. ${HINT}` : undefined) })
+  .transform((text, check) => {
+    const id = normalizeContext(text);
+    if (!id) check.addIssue(`must be a NIP of ten digits with a right checksum, or another context, not "${text}"`);
+    return id ?? z.NEVER;
+  });
 
 const declared = z.object({
   nip: setting(context, {
@@ -51,7 +55,7 @@ export const sellersSettings = section(
     const seen = new Set<string>();
     for (const [index, { context }] of sellers.entries()) {
       if (seen.has(context.value))
-        check.addIssue({ code: 'custom', path: [index, 'nip'], message: `repeats ${context.value}` });
+        check.addIssue({ code: 'custom', path: [index, 'nip'], message: `repeats ${context.value}. ${HINT}` });
       seen.add(context.value);
     }
   }),
