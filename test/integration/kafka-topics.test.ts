@@ -132,7 +132,7 @@ test('the topic check names each fault with its remedy', async () => {
       `^warning topic ${topic}: .* Raise retention.ms`,
       `^warning topic ${topic}: is compacted`,
       '^failure topic absent: does not exist. Create it',
-      `^ok topic ${settings.outcomeTopic}: 1 partitions, messages of up to 4000000 bytes`,
+      `^ok topic ${settings.outcomeTopic}: 1 partition, messages of up to 4000000 bytes`,
       `^warning topic ${settings.deadLetterTopic}: .* Raise max.message.bytes to 4000000`,
       `^ok group ${settings.groupId}`,
     ].map((pattern) => expect.stringMatching(pattern)),

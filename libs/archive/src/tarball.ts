@@ -23,7 +23,8 @@ export class Tarball {
   readonly #templateSum: number;
   readonly #members: Uint8Array[] = [];
   #size = 0;
-  #scratch = Buffer.alloc(0);
+  readonly #scratches: Buffer[] = [];
+  #lastAdded: Promise<unknown> = Promise.resolve();
 
   constructor(dateMs: number) {
     const template = this.#template;
@@ -36,21 +37,24 @@ export class Tarball {
     this.#templateSum = sum(template, 0, RECORD_BYTES);
   }
 
-  /** Adds the files as one member. Not for overlapping calls. */
+  /** Adds the files as one member. Calls may overlap, and their members keep their order. */
   async add(files: TarFile[]): Promise<ByteRange> {
     const size = files.reduce((total, { bytes }) => total + RECORD_BYTES + padded(bytes.length), 0);
-    if (this.#scratch.length < size) this.#scratch = Buffer.allocUnsafeSlow(size + SCRATCH_SPARE_BYTES);
-    const tar = this.#scratch.subarray(0, size).fill(0);
+    const spare = this.#scratches.pop();
+    const scratch = spare && spare.length >= size ? spare : Buffer.allocUnsafeSlow(size + SCRATCH_SPARE_BYTES);
+    const tar = scratch.subarray(0, size).fill(0);
     let at = 0;
     for (const { name, bytes } of files) {
       this.#writeHeader(tar, at, name, bytes.length);
       tar.set(bytes, at + RECORD_BYTES);
       at += RECORD_BYTES + padded(bytes.length);
     }
-    return this.#append(await deflate(tar));
+    const added = Promise.all([deflate(tar), this.#lastAdded]).then(([member]) => this.#append(member));
+    this.#lastAdded = added;
+    return added.finally(() => this.#scratches.push(scratch));
   }
 
-  /** Adds a file that is gzipped already. The range given back holds just those bytes. */
+  /** Adds a file that is gzipped already. The range given back holds just those bytes. Not for overlapping calls. */
   async addGzipped(name: string, gzipped: Uint8Array, rawSize: number): Promise<ByteRange> {
     const header = Buffer.alloc(RECORD_BYTES);
     this.#writeHeader(header, 0, name, rawSize);

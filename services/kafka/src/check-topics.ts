@@ -1,3 +1,4 @@
+import { counted } from '@ksef-pipeline/engine/words';
 import kafkajs, { type Admin, type Cluster } from 'kafkajs';
 import type { Logger } from 'pino';
 import { type Connection, withConnection } from './client/connection.ts';
@@ -126,7 +127,7 @@ function judgeDeadLetters({ config }: TopicFacts, inputBytesMax: number): Verdic
 function sound({ partitions, config }: TopicFacts): Verdict {
   const bytesMax = config['max.message.bytes'];
   const size = bytesMax ? `messages of up to ${bytesMax} bytes` : 'message size unknown without DescribeConfigs';
-  return { level: 'ok', message: `${partitions} partitions, ${size}` };
+  return { level: 'ok', message: `${counted(partitions, 'partition')}, ${size}` };
 }
 
 function missing(isNeeded: boolean): Verdict {

@@ -25,6 +25,8 @@ type Pages = AsyncIterable<ArchivedRow[]> | ArchivedRow[][];
 export const VOLUME_BYTES = 64_000_000;
 /** What must be fetched and inflated to read one invoice. */
 const BLOCK_BYTES = 256_000;
+/** Each wait for zlib's thread is a turn of the event loop, which is long while invoices are coming in. */
+const BLOCKS_AT_ONCE = 3;
 
 /** The same bundle gives the same bytes and keys, so writing it again changes nothing. */
 export async function writeFiles(to: Storage, bundle: Bundle): Promise<{ records: FileRecord[]; invoices: number }> {
@@ -77,11 +79,15 @@ async function addInvoices(from: Storage, tarball: Tarball, folder: string, page
   const blocks: Block[] = [];
   const manifest: Buffer[] = [];
   const timeOf = isoTimes();
+  const compressing: Promise<void>[] = [];
   let block = { firstId: 0, files: [] as TarFile[], bytes: 0 };
   async function endBlock(): Promise<void> {
     if (block.files.length === 0) return;
-    const { offset, size } = await tarball.add(block.files);
-    blocks.push([block.firstId, offset, size]);
+    const { firstId, files } = block;
+    const added = tarball.add(files).then(({ offset, size }) => void blocks.push([firstId, offset, size]));
+    // Its failure is met in its turn.
+    added.catch(() => {});
+    if (compressing.push(added) > BLOCKS_AT_ONCE) await compressing.shift();
     block = { firstId: 0, files: [], bytes: 0 };
   }
   for await (const bodies of readInvoiceBodies(from, { pages })) {
@@ -106,6 +112,7 @@ async function addInvoices(from: Storage, tarball: Tarball, folder: string, page
     counts.invoices += bodies.length;
   }
   await endBlock();
+  await Promise.all(compressing);
   return { blocks, manifest: Buffer.concat(manifest), originals, counts };
 }
 

@@ -12,7 +12,7 @@ import type { WarmSession, WarmSessions } from './warm-sessions.ts';
 /** The session is full, unknown, closed, or lost in maintenance. */
 const SESSION_UNUSABLE = [21155, 21173, 21180, 21184];
 const CORRECTION_REFUSED = [21166, 21167];
-const POLL_STEP_MS = 5;
+const POLL_STEP_MS = 2;
 /** Past this the session's own result is the cheaper way to the verdict. */
 const POLLING_MAX_MS = 60_000;
 
@@ -21,6 +21,7 @@ export class OnlineSends {
   readonly #sender: Sender;
   readonly #sessions: WarmSessions;
   #expectedMs = 0;
+  #hitsInARow = 0;
 
   constructor(sender: Sender, sessions: WarmSessions) {
     this.#sender = sender;
@@ -88,12 +89,19 @@ export class OnlineSends {
       const result = await access.call(ask, { waitMaxMs: 5000 });
       if (result.kind === 'throttled' || result.kind === 'denied') break;
       if (result.kind === 'done' && !isPending(result.value)) {
-        // One slow invoice must not slow the next ones much, so the guess rises in steps and sinks steadily.
-        this.#expectedMs = polls === 0 ? this.#expectedMs * 0.98 : Math.min(askedAfterMs, this.#expectedMs * 2 + 100);
+        this.#learn(polls === 0, askedAfterMs);
         return result.value;
       }
-      await core.clock.sleep(Math.ceil(Math.max(POLL_STEP_MS, this.#expectedMs / 16) * 2 ** polls), halted);
+      await core.clock.sleep(Math.ceil(Math.max(POLL_STEP_MS, this.#expectedMs / 50) * 3 ** polls), halted);
     }
     return undefined;
+  }
+
+  /** One slow invoice must not slow the next ones much, so the guess rises in steps, and sinks ever faster while it holds. */
+  #learn(wasFirstPoll: boolean, askedAfterMs: number): void {
+    this.#hitsInARow = wasFirstPoll ? this.#hitsInARow + 1 : 0;
+    this.#expectedMs = wasFirstPoll
+      ? this.#expectedMs * (1 - Math.min(0.003 * this.#hitsInARow, 0.1))
+      : Math.min(askedAfterMs, this.#expectedMs * 2 + 100);
   }
 }

@@ -158,7 +158,8 @@ test('slow uploads and unknown fields', async () => {
 
 test('the manual describes every fault in the words of the catalogue', () => {
   const manual = readFileSync(new URL('../../../../docs/simulator.md', import.meta.url), 'utf8');
-  for (const [name, effect] of Object.entries(FAULTS)) expect(manual).toContain(`| \`${name}\` | ${effect} |`);
+  for (const [name, effect] of Object.entries(FAULTS))
+    expect(manual.replace(/ +/g, ' ')).toContain(`| \`${name}\` | ${effect} |`);
 });
 
 test('a flag gives the same settings as an option, and a mistake in it is refused', () => {
