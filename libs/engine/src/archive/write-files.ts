@@ -122,6 +122,7 @@ async function addUpos(from: Storage, tarball: Tarball, folder: string, referenc
   for (const reference of references) {
     for (const [index, gzipped] of (await readGzippedUpo(from, reference)).entries()) {
       const xml = await inflate(gzipped);
+      await from.giveWay?.();
       const file = `upo/${keyPart(reference)}-${index + 1}.xml`;
       const range = await tarball.addGzipped(folder + file, gzipped, xml.length);
       upos.push({ file, reference, page: index + 1, hash: hash('sha256', xml, 'base64'), ...range });

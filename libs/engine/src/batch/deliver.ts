@@ -24,6 +24,7 @@ interface Setback {
 /** `succeeded` is settled once KSeF has given its verdict on the session. */
 export type Handover = Setback | { succeeded: Promise<boolean> };
 
+const STEP_INVOICES = 250;
 const PART_TRIES = 7;
 const FAILED_UPLOADS_TO_HOLD = 3;
 /** More than it takes the breaker to open, so that an outage is not taken for this. */
@@ -36,8 +37,13 @@ export async function packBatch(sender: Sender, session: SessionRow, members: Me
   const { events, ledger, rightOfWay, settings, tasks } = sender.core;
   events.emit('sealed', session);
   async function* files(): AsyncGenerator<{ name: string; bytes: Uint8Array }[]> {
+    let sinceTurn = 0;
     for await (const bodies of readBodies(ledger, members)) {
-      await rightOfWay.yield();
+      sinceTurn += bodies.length;
+      if (sinceTurn >= STEP_INVOICES) {
+        sinceTurn = 0;
+        await rightOfWay.yield();
+      }
       yield bodies.map(({ invoice, bytes }) => ({ name: `${invoice.id}.xml`, bytes }));
     }
   }

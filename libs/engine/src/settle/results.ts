@@ -118,6 +118,7 @@ class Results {
   }
 
   async #members(): Promise<Map<string, number>> {
+    await this.#sender.core.rightOfWay.yield();
     const members = await readUnsettled(this.#sender.core.ledger, this.#session.id);
     return new Map(members.map(({ hash, id }) => [hash, id]));
   }

@@ -19,8 +19,10 @@ export async function fetchUpo(
   const entries: UpoEntry[][] = [];
   for (const [index, link] of status.upoPages.entries()) {
     const result = await ask((options) => sender.ksef.sessionUpo(reference, link, options));
+    await sender.core.rightOfWay.yield();
     const upo = result.kind === 'done' ? await sender.core.tasks.readUpo(result.value) : undefined;
     if (upo?.session !== reference) return undefined;
+    await sender.core.rightOfWay.yield();
     await sender.write((tx) => keepUpo(tx, { session_reference: reference, page: index + 1, bytes: upo.gzipped }));
     entries.push(upo.entries);
   }

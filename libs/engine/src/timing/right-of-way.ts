@@ -1,37 +1,39 @@
 import type { Clock } from '@ksef-pipeline/ksef/call';
+import pLimit from 'p-limit';
 
 const CLAIM_MAX_MS = 300;
 /** From an invoice's verdict until whoever waits for it has been answered. */
 const ANSWER_MS = 5;
+const EXPECT_FOR_MS = 3_600_000;
 
 /**
  * An urgent invoice needs a dozen turns of the event loop, and bulk work could make it wait at each. So bulk work stands
- * aside while one is under way, but not for long, and never for more than two thirds of the time.
+ * aside while one is under way, but not for long, and never for more than two thirds of the time. While more are to be
+ * expected it also takes one step a turn, so that the next is noticed soon.
  */
 export class RightOfWay {
   readonly #clock: Clock;
+  readonly #inTurn = pLimit(1);
   #claim: { ending: AbortController; ended: Promise<void> } | undefined;
   #freeUntilMs = 0;
+  #expectedUntilMs = 0;
 
   constructor(clock: Clock) {
     this.#clock = clock;
   }
 
   claim(): void {
-    const sinceMs = this.#clock.nowMs();
+    const clock = this.#clock;
+    const sinceMs = clock.nowMs();
+    this.#expectedUntilMs = sinceMs + EXPECT_FOR_MS;
     if (this.#claim || sinceMs < this.#freeUntilMs) return;
     const ending = new AbortController();
-    const end = (): void => {
+    const lasting = clock.sleep(CLAIM_MAX_MS, ending.signal).catch(() => clock.sleep(ANSWER_MS));
+    const ended = lasting.then(() => {
       this.#claim = undefined;
-      this.#freeUntilMs = this.#clock.nowMs() + (this.#clock.nowMs() - sinceMs) / 2;
-    };
-    this.#claim = {
-      ending,
-      ended: this.#clock
-        .sleep(CLAIM_MAX_MS, ending.signal)
-        .catch(() => this.#clock.sleep(ANSWER_MS))
-        .then(end),
-    };
+      this.#freeUntilMs = clock.nowMs() + (clock.nowMs() - sinceMs) / 2;
+    });
+    this.#claim = { ending, ended };
   }
 
   release(): void {
@@ -40,6 +42,10 @@ export class RightOfWay {
 
   /** For bulk work, before each step. */
   async yield(): Promise<void> {
-    await this.#claim?.ended;
+    if (this.#clock.nowMs() >= this.#expectedUntilMs) return;
+    await this.#inTurn(async () => {
+      await this.#clock.sleep(0);
+      await this.#claim?.ended;
+    });
   }
 }

@@ -27,6 +27,9 @@ interface Needs {
   deskOf(caller: Caller): Desk;
 }
 
+/** A batch of this size is bulk work, and lets urgent invoices by. */
+const BULK_BYTES = 500_000;
+
 type Produce = (request: FastifyRequest, body: Buffer) => Promise<Reply>;
 
 /** Needs a scope of its own: bodies stay bytes here, for the worker threads to read. */
@@ -68,6 +71,7 @@ export async function submitRoutes(app: FastifyInstance, needs: Needs): Promise<
     { config, schema: SUBMIT_BATCH, bodyLimit: settings.bodyBytesMax },
     handler(async (request, body) => {
       const headers = fieldHeadersOf(request);
+      if (body.length > BULK_BYTES) await core.rightOfWay.yield();
       const inputs = splitBatch(body, request.caller.account.batchMax).map(
         (value, index): Input => ({ value, format: 'json', headers, source: `invoices[${index}]` }),
       );
