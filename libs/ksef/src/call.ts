@@ -54,6 +54,8 @@ export interface Budget {
 }
 
 export interface Place {
+  /** When it was taken, if the budget says. The call must end within its timeout of that. */
+  atMs?: number;
   /** The call has ended, so it cannot reach KSeF any later than now. */
   finish(): void;
 }

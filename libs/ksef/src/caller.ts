@@ -21,7 +21,7 @@ export async function withCaller<T>(
 ): Promise<CallResult<T>> {
   const { place: given, ...rest } = options;
   const { signal } = options;
-  const givenAtMs = setup.clock.nowMs();
+  const givenAtMs = given?.atMs ?? setup.clock.nowMs();
   let unused = given;
 
   /** The budget expects a call to end within the timeout of taking its place, so the time spent on login counts. */

@@ -29,6 +29,8 @@ export class Access {
   #failures = 0;
   /** Probes since anything was last sent, which set the wait before the next. */
   #probes = 0;
+  /** Probes in a row that got as far as the limits' route, and failed there. */
+  #routeFailures = 0;
 
   constructor(sender: Omit<Sender, 'access'>, onChange: () => void) {
     this.limits = new LimitsReader(sender);
@@ -105,7 +107,7 @@ export class Access {
         const [firstMs, maxMs] = trouble.kind === 'denied' ? [60_000, 900_000] : [2000, 60_000];
         await this.#troubled.wait(halted, core.clock.nowMs() + backoffMs(this.#probes, firstMs, maxMs, core.random));
         const probe = await this.limits.read();
-        const isRouteDown = probe.kind === 'unknown' && !probe.unsent && (await this.#answersElsewhere());
+        const isRouteDown = await this.#failsAlone(probe);
         if (isRouteDown) this.limits.doWithout();
         if (probe.kind === 'denied' || (probe.kind === 'unknown' && !isRouteDown)) this.#trouble = probe;
         else await this.#restore(trouble, probe.kind === 'done');
@@ -145,9 +147,10 @@ export class Access {
     this.#onChange();
   }
 
-  /** Every fifth probe asks a second route too, so that a fault of the first alone cannot stop all sending. */
-  async #answersElsewhere(): Promise<boolean> {
-    if (this.#probes % 5 !== 0) return false;
+  /** Every fifth failure of the probe's route tries a second, so that a fault of the first alone cannot stop all sending. */
+  async #failsAlone(probe: CallResult<unknown>): Promise<boolean> {
+    this.#routeFailures = probe.kind === 'unknown' && !probe.unsent ? this.#routeFailures + 1 : 0;
+    if (this.#routeFailures === 0 || this.#routeFailures % 5 !== 0) return false;
     const { halted, ksef } = this.#sender;
     return (await ksef.clockSkewMs({ signal: halted, waitMaxMs: 0 })).kind === 'done';
   }
