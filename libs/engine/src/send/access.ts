@@ -147,10 +147,12 @@ export class Access {
     this.#onChange();
   }
 
-  /** Every fifth failure of the probe's route tries a second, so that a fault of the first alone cannot stop all sending. */
+  /** A probe that keeps failing tries a second route, so that a fault of the first alone cannot stop all sending. */
   async #failsAlone(probe: CallResult<unknown>): Promise<boolean> {
     this.#routeFailures = probe.kind === 'unknown' && !probe.unsent ? this.#routeFailures + 1 : 0;
-    if (this.#routeFailures === 0 || this.#routeFailures % 5 !== 0) return false;
+    // Limits that were never read would be a guess, which takes more proof that the route is down.
+    const every = this.limits.areKnown ? 5 : 15;
+    if (this.#routeFailures === 0 || this.#routeFailures % every !== 0) return false;
     const { halted, ksef } = this.#sender;
     return (await ksef.clockSkewMs({ signal: halted, waitMaxMs: 0 })).kind === 'done';
   }
