@@ -100,8 +100,8 @@ export async function readTarball(gzipped: Uint8Array): Promise<Map<string, Buff
 }
 
 /** On zlib's threads, in few and large steps. */
-export function inflate(gzipped: Uint8Array, rawSize = gzipped.length * 12): Promise<Buffer> {
-  const chunkSize = Math.min(rawSize + 64, 64_000_000);
+export function inflate(gzipped: Uint8Array): Promise<Buffer> {
+  const chunkSize = Math.min(gzipped.length * 12 + 64, 64_000_000);
   return promisify(gunzip)(gzipped, { chunkSize, maxOutputLength: INFLATED_BYTES_MAX });
 }
 

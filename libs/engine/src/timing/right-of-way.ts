@@ -1,10 +1,11 @@
 import type { Clock } from '@ksef-pipeline/ksef/call';
+import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import pLimit from 'p-limit';
 
 const CLAIM_MAX_MS = 300;
 /** From an invoice's verdict until whoever waits for it has been answered. */
 const ANSWER_MS = 5;
-const EXPECT_FOR_MS = 3_600_000;
+const EXPECT_FOR_MS = HOUR_MS;
 
 /**
  * An urgent invoice needs a dozen turns of the event loop, and bulk work could make it wait at each. So bulk work stands
