@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { compress } from '@ksef-pipeline/engine/batch/compress';
 import { createKsef } from '@ksef-pipeline/ksef/client';
 import { readAnnouncements } from '@ksef-pipeline/ksef/latarnia';
 import { buildPackage } from '@ksef-pipeline/ksef/package';
@@ -62,7 +63,13 @@ async function sendBatch(ksef, invoices, { compression = 'tar.gz', form = 'FA(3)
   async function* files() {
     yield invoices.map((xml, index) => ({ name: `${index}.xml`, bytes: Buffer.from(xml) }));
   }
-  const built = await buildPackage(files(), { compression, partBytes: 500, rawBytes: 10_000, spoolDir, signal });
+  const built = await buildPackage(compress(files(), compression), {
+    compression,
+    partBytes: 500,
+    rawBytes: 10_000,
+    spoolDir,
+    signal,
+  });
   const { reference, uploads } = await done(ksef.openBatch({ form, offline: true, package: built }, options));
   for (const [index, part] of built.parts.entries()) await done(ksef.uploadPart(uploads[index], part, options));
   await done(ksef.closeBatch(reference, options));

@@ -13,8 +13,8 @@ test('another tar reader gets every file, and each member reads alone', async ()
     const tarball = new Tarball(1_800_000_000_000);
     const ranges = [];
     for (const files of members) ranges.push(await tarball.add(files));
-    const pageRange = await tarball.addGzipped('page', gzipSync(page), page.length);
-    const whole = await tarball.finish();
+    const pageRange = tarball.addGzipped('page', gzipSync(page), page.length);
+    const whole = tarball.finish();
     const cut = ({ offset, size }) => whole.subarray(offset, offset + size);
     const pairs = (files) => files.map(({ name, bytes }) => [name, bytes.toString('hex')]);
 
@@ -36,7 +36,7 @@ test('another tar reader gets every file, and each member reads alone', async ()
 test('what is cut short or is no tar file is refused', async () => {
   const tarball = new Tarball(0);
   await tarball.add([{ name: 'a', bytes: Buffer.alloc(2000, 'x') }]);
-  const tar = gunzipSync(await tarball.finish());
+  const tar = gunzipSync(tarball.finish());
   await expect(readTarball(gzipSync(tar.subarray(0, 1500)))).rejects.toThrow('not a whole tar file');
   await expect(readTarball(gzipSync('x'.repeat(2000)))).rejects.toThrow('not a whole tar file');
   await expect(tarball.add([{ name: 'n'.repeat(100), bytes: Buffer.alloc(1) }])).rejects.toThrow('too long');

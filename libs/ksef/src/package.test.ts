@@ -3,17 +3,15 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { gunzipSync, inflateRawSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { hashOf, options } from '../test/scripted-ksef.ts';
-import { writeArchive } from './archive.ts';
 import { buildPackage, partRanges } from './package.ts';
 
 const spoolDir = mkdtempSync(join(tmpdir(), 'spool-'));
 afterAll(() => rmSync(spoolDir, { recursive: true }));
 
-const files = Array.from({ length: 300 }, (_, i) => ({ name: `${i}.xml`, bytes: new Uint8Array(randomBytes(7 * i)) }));
+const blocks = Array.from({ length: 300 }, (_, i) => new Uint8Array(randomBytes(7 * i)));
 
 function build(chunks, overrides) {
   const source = (async function* () {
@@ -43,45 +41,21 @@ async function openPackage({ parts, key, size, hash }) {
   return archive;
 }
 
-/** Reads only plain ustar, so any extension fails the test. */
-function readUstar(tar) {
-  const found = [];
-  for (let at = 0; tar[at] !== 0; ) {
-    const field = (start, end) => tar.toString('latin1', at + start, at + end);
-    expect(field(156, 157) + field(257, 265)).toBe('0ustar\x0000');
-    const size = Number.parseInt(field(124, 136), 8);
-    found.push({ name: field(0, 100).replaceAll('\0', ''), hash: hashOf(tar.subarray(at + 512, at + 512 + size)) });
-    at += 512 + Math.ceil(size / 512) * 512;
-  }
-  return found;
-}
-
 test.each([
   ['memory', 1],
   ['a spool file', 1e9],
-])('a package held in %s is one gzip member of plain ustar, split and then encrypted', async (_, rawBytes) => {
-  const built = await build([files.slice(0, 290), [], files.slice(290)], { rawBytes });
-  const archive = await openPackage(built);
-  const tar = gunzipSync(archive);
-  expect(archive.readUInt32LE(archive.length - 4)).toBe(tar.length);
-  expect(readUstar(tar)).toEqual(files.map(({ name, bytes }) => ({ name, hash: hashOf(bytes) })));
+])('a package held in %s is split and then encrypted', async (_, rawBytes) => {
+  const built = await build(blocks, { rawBytes });
+  expect(hashOf(await openPackage(built))).toBe(hashOf(Buffer.concat(blocks)));
   expect(built.parts.map((part) => part.ordinal)).toEqual([1, 2, 3, 4, 5, 6, 7]);
   expect(hashOf(await buffer(built.parts[3].read()))).toBe(built.parts[3].hash);
   expect(readdirSync(spoolDir)).toEqual([]);
   await built.dispose();
 });
 
-test('a package may be a zip', async () => {
-  const zip = await openPackage(await build([files.slice(100, 103)], { compression: 'zip' }));
-  expect(zip.readUInt16LE(zip.length - 12)).toBe(3);
-  expect(zip.toString('latin1', 30, 37)).toBe('100.xml');
-  expect(hashOf(inflateRawSync(zip.subarray(37)))).toBe(hashOf(files[100].bytes));
-});
-
 test('the part size follows the packed size, not the raw one', async () => {
-  const alike = Array.from({ length: 100 }, (_, i) => ({ name: `${i}.xml`, bytes: Buffer.alloc(10_000, 'a') }));
-  expect((await build([alike], { partBytes: 1000, rawBytes: 1_000_000 })).parts[0].size).toBe(1008);
-  expect((await build([files], { partBytes: 1000 })).parts).toHaveLength(50);
+  expect((await build([randomBytes(3000)], { partBytes: 1000, rawBytes: 1_000_000 })).parts[0].size).toBe(1008);
+  expect((await build(blocks, { partBytes: 1000 })).parts).toHaveLength(50);
 });
 
 test('parts cover the archive within KSeF’s limits, and grow only when they must', () => {
@@ -95,13 +69,9 @@ test('parts cover the archive within KSeF’s limits, and grow only when they mu
   fc.assert(property, { seed: 1 });
 });
 
-test.each(['a/b.xml', 'żuraw.xml', `${'a'.repeat(96)}.xml`, ''])('the name %j is refused', async (name) => {
-  await expect(build([[files[1], { name, bytes: Buffer.from('x') }]])).rejects.toThrow('cannot hold a file named');
-});
-
 test('a failing source fails the package', async () => {
   function* source() {
-    yield files;
+    yield* blocks;
     throw new Error('ledger gone');
   }
   await expect(build(source(), { rawBytes: 1e9 })).rejects.toThrow('ledger gone');
@@ -112,32 +82,11 @@ test('an abort ends the packing and closes the source', async () => {
   let isClosed = false;
   function* source() {
     try {
-      for (let i = 0; ; i++) yield i === 3 ? (controller.abort(new Error('stop')) ?? files) : files;
+      for (let i = 0; ; i++) yield i === 3 ? (controller.abort(new Error('stop')) ?? blocks[9]) : blocks[9];
     } finally {
       isClosed = true;
     }
   }
   await expect(build(source(), { signal: controller.signal })).rejects.toThrow('stop');
   expect(isClosed).toBe(true);
-});
-
-test('the source is read no further ahead of a slow disk than a few blocks, and a full disk fails the archive', async () => {
-  const bytes = randomBytes(500_000);
-  let aheadBytes = 0;
-  let aheadMaxBytes = 0;
-  let writtenBytes = 0;
-  async function* source() {
-    for (;;) {
-      aheadBytes += bytes.length;
-      aheadMaxBytes = Math.max(aheadMaxBytes, aheadBytes);
-      yield [{ name: 'a.xml', bytes }];
-    }
-  }
-  const written = writeArchive(source(), { compression: 'tar.gz', ...options }, async (block) => {
-    aheadBytes -= block.length;
-    writtenBytes += block.length;
-    if (writtenBytes > 20_000_000) throw new Error('disk full');
-  });
-  await expect(written).rejects.toThrow('disk full');
-  expect(aheadMaxBytes).toBeLessThan(10_000_000);
 });

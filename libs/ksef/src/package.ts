@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { type PackageFile, writeArchive } from './archive.ts';
 import { newSessionKey, sessionCipher } from './encryption.ts';
 import type { Package, Part, SessionKey } from './ksef.ts';
 import { fileSpool, memorySpool, type Spool } from './spool.ts';
@@ -20,14 +19,14 @@ const PART_BYTES_MAX = 100_000_000;
 const IN_MEMORY_RAW_BYTES_MAX = 48_000_000;
 
 /**
- * Packs the files and splits the archive into encrypted parts. The split waits for the archive's true size,
+ * Splits the archive of a batch's files into encrypted parts. The split waits for the archive's true size,
  * and a part is encrypted anew whenever it is read, so the package is held only once.
- * Rejects when the signal aborts, `files` or the disk fails, or the archive passes KSeF's 5 GB.
+ * Rejects when the signal aborts, `archive` or the disk fails, or the archive passes KSeF's 5 GB.
  */
-export async function buildPackage(files: AsyncIterable<PackageFile[]>, options: PackageOptions): Promise<Package> {
+export async function buildPackage(archive: AsyncIterable<Uint8Array>, options: PackageOptions): Promise<Package> {
   const spool = options.rawBytes <= IN_MEMORY_RAW_BYTES_MAX ? memorySpool() : await fileSpool(options.spoolDir);
   try {
-    const { size, hash } = await pack(files, spool, options);
+    const { size, hash } = await store(archive, spool, options.signal);
     const key = newSessionKey();
     const parts: Part[] = [];
     for (const range of partRanges(size, options.partBytes)) {
@@ -47,15 +46,16 @@ export function partRanges(size: number, wantedBytes: number): [start: number, e
   return Array.from({ length: count }, (_, index) => [index * partBytes, Math.min((index + 1) * partBytes, size)]);
 }
 
-async function pack(files: AsyncIterable<PackageFile[]>, spool: Spool, options: PackageOptions) {
+async function store(archive: AsyncIterable<Uint8Array>, spool: Spool, signal: AbortSignal) {
   const hash = createHash('sha256');
   let size = 0;
-  await writeArchive(files, options, async (block) => {
+  for await (const block of archive) {
+    signal.throwIfAborted();
     size += block.length;
     if (size > PARTS_MAX * PART_BYTES_MAX) throw new Error('The package is larger than the 5 GB that KSeF takes');
     hash.update(block);
     await spool.append(block);
-  });
+  }
   return { size, hash: hash.digest('base64') };
 }
 

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { keyPart } from '@ksef-pipeline/archive/store';
-import { inflate, Tarball, type TarFile } from '@ksef-pipeline/archive/tarball';
+import type { TarFile } from '@ksef-pipeline/archive/tar';
+import { inflate, Tarball } from '@ksef-pipeline/archive/tarball';
 import type { ArchivedRow } from '@ksef-pipeline/ledger/archive/due';
 import type { FileRecord } from '@ksef-pipeline/ledger/archive/files';
 import { isoTime } from '../timing/iso-time.ts';
@@ -69,7 +70,7 @@ async function buildVolume(from: Storage, bundle: Bundle, pages: Pages, isFirst:
     { name: folder + MANIFEST, bytes: manifest },
     { name: folder + CONTENTS, bytes: Buffer.from(`${JSON.stringify(contents)}\n`) },
   ]);
-  return { bytes: await tarball.finish(), contents, ...counts };
+  return { bytes: tarball.finish(), contents, ...counts };
 }
 
 async function addInvoices(from: Storage, tarball: Tarball, folder: string, pages: Pages) {
@@ -124,7 +125,7 @@ async function addUpos(from: Storage, tarball: Tarball, folder: string, referenc
       const xml = await inflate(gzipped);
       await from.giveWay?.();
       const file = `upo/${keyPart(reference)}-${index + 1}.xml`;
-      const range = await tarball.addGzipped(folder + file, gzipped, xml.length);
+      const range = tarball.addGzipped(folder + file, gzipped, xml.length);
       upos.push({ file, reference, page: index + 1, hash: hash('sha256', xml, 'base64'), ...range });
     }
   }

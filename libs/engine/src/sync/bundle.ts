@@ -36,7 +36,7 @@ export async function writeBundle(archive: Store, invoices: Downloaded[], signal
     { name: INDEX_FILE, bytes: Buffer.from(JSON.stringify(index)) },
     ...invoices.map(({ row, bytes }) => ({ name: fileName(row), bytes })),
   ]);
-  const bytes = await tarball.finish();
+  const bytes = tarball.finish();
   const key = `${bundlePrefix(first.context)}${bundleDay(first).replaceAll('-', '/')}/${bundleName(bytes)}`;
   await archive.put(key, bytes, signal);
   return key;

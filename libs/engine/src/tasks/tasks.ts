@@ -1,6 +1,8 @@
+import type { TarFile } from '@ksef-pipeline/archive/tar';
 import { certificateUrl } from '@ksef-pipeline/invoice/qr-links';
-import type { UpoEntry } from '@ksef-pipeline/ksef/ksef';
-import type { buildPackage } from '@ksef-pipeline/ksef/package';
+import type { Package, UpoEntry } from '@ksef-pipeline/ksef/ksef';
+import { buildPackage, type PackageOptions } from '@ksef-pipeline/ksef/package';
+import { compress } from '../batch/compress.ts';
 import type { ChunkRequest, InspectedChunk } from './inspect-chunk.ts';
 
 export interface ReadUpo {
@@ -16,12 +18,12 @@ export interface Tasks {
   /** An urgent chunk does not wait behind bulk ones. */
   inspect(request: ChunkRequest, urgent: boolean): Promise<InspectedChunk>;
   readUpo(bytes: Uint8Array): Promise<ReadUpo | undefined>;
-  pack: typeof buildPackage;
+  pack(files: AsyncIterable<TarFile[]>, options: PackageOptions): Promise<Package>;
   certificateUrl: typeof certificateUrl;
 }
 
 /** These need no worker: their heavy part runs in Node's own thread pool. */
 export const STREAMING_TASKS: Pick<Tasks, 'pack' | 'certificateUrl'> = {
-  pack: async (files, options) => (await import('@ksef-pipeline/ksef/package')).buildPackage(files, options),
+  pack: (files, options) => buildPackage(compress(files, options.compression), options),
   certificateUrl,
 };
