@@ -10,7 +10,7 @@ import { type Rig, SELLER } from './rig.ts';
 
 export const SUPPLIER = sampleNip(2);
 
-const COMPRESSING = { add: Tarball.prototype.add, finish: Tarball.prototype.finish };
+const { add } = Tarball.prototype;
 
 /**
  * Reading an export mixes real work (zlib, files) with calls that wait for the clock, so it cannot go through `alone`.
@@ -47,11 +47,9 @@ export function paceExports(rig: Rig, node: Node) {
 export async function startDownloader(rig: Rig, options: NodeOptions & { onPut?(node: Node): void } = {}) {
   const node = await rig.start(options);
   paceExports(rig, node);
-  for (const [name, real] of Object.entries(COMPRESSING)) {
-    Tarball.prototype[name] = function (...given) {
-      return creeping(rig, () => real.apply(this, given));
-    };
-  }
+  Tarball.prototype.add = function (files) {
+    return creeping(rig, () => add.call(this, files));
+  };
   const store = directoryStore(join(rig.folder, 'archive'));
   const archive = {
     ...store,

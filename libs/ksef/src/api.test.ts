@@ -80,8 +80,10 @@ describe('a reply', () => {
 
 describe('the budget', () => {
   test('with no place soon enough throttles the call before it is made', async () => {
-    const take = vi.fn(async (group) => (group === 'anonymous' ? { finish() {} } : { resumeAtMs: 5 }));
-    const { ksef, sent } = scriptedKsef({ budget: { take } });
+    const take = vi.fn(async (group) =>
+      group === 'anonymous' ? { atMs: clock.nowMs(), finish() {} } : { resumeAtMs: 5 },
+    );
+    const { ksef, clock, sent } = scriptedKsef({ budget: { take } });
     expect(await ksef.closeBatch('S', { ...options, waitMaxMs: 9 })).toEqual({ kind: 'throttled', resumeAtMs: 5 });
     expect(take).toHaveBeenLastCalledWith('batchSessionClose', { ...options, waitMaxMs: 9 });
     expect(sent(CLOSE)).toEqual([]);
@@ -92,8 +94,8 @@ describe('the budget', () => {
     ['a 401 and a second try', CLOSE, [{ status: 401 }, { status: 204 }], 1],
     ['a failed login', 'GET /auth/AU', [status(450)], 0],
   ])('a caller’s place is finished once after %s', async (_, route, replies, takes) => {
-    const { ksef, script, seen } = scriptedKsef();
-    const place = { finish: vi.fn() };
+    const { ksef, clock, script, seen } = scriptedKsef();
+    const place = { atMs: clock.nowMs(), finish: vi.fn() };
     script(route, ...replies);
     await ksef.closeBatch('S', { ...options, place });
     expect(place.finish).toHaveBeenCalledOnce();
@@ -101,8 +103,8 @@ describe('the budget', () => {
   });
 
   test('a caller’s place is finished when the signal aborts', async () => {
-    const { ksef, script } = scriptedKsef();
-    const place = { finish: vi.fn() };
+    const { ksef, clock, script } = scriptedKsef();
+    const place = { atMs: clock.nowMs(), finish: vi.fn() };
     const controller = new AbortController();
     script(CLOSE, () => controller.abort(new Error('stop')) ?? new Error('aborted'));
     await expect(ksef.closeBatch('S', { signal: controller.signal, place })).rejects.toThrow('stop');
@@ -115,7 +117,7 @@ describe('the budget', () => {
   ])('after a login of %i ms a call still ends within 30 s of its place', async (loginMs, timeoutMs, takes) => {
     const { ksef, clock, script, sent, seen } = scriptedKsef();
     script('GET /auth/AU', () => clock.sleep(loginMs).then(() => status(200)));
-    await ksef.closeBatch('S', { ...options, place: { finish() {} } });
+    await ksef.closeBatch('S', { ...options, place: { atMs: clock.nowMs(), finish() {} } });
     expect(sent(CLOSE)[0].timeoutMs).toBe(timeoutMs);
     expect(seen.events.filter((event) => event === 'take batchSessionClose')).toHaveLength(takes);
   });

@@ -1,5 +1,13 @@
 import type { Logger } from 'pino';
-import { type Budget, CALL_TIMEOUT_MS, type CallOptions, type CallResult, type Clock, type Transport } from './call.ts';
+import {
+  type Budget,
+  CALL_TIMEOUT_MS,
+  type CallOptions,
+  type CallResult,
+  type Clock,
+  type Place,
+  type Transport,
+} from './call.ts';
 import { exchange, type Reply } from './exchange.ts';
 import { readFailure } from './failure.ts';
 import type { Reader } from './replies.ts';
@@ -44,7 +52,6 @@ export interface Answer<T> {
 
 export interface SendOptions extends CallOptions {
   bearer?: string;
-  timeoutMs?: number;
 }
 
 export type Api = Connection & Meter;
@@ -59,13 +66,12 @@ export function path(parts: TemplateStringsArray, ...values: string[]): string {
 
 /** One metered call: a place in the budget, one exchange, and the meaning of its reply. */
 export async function send<T>(api: Api, route: Route<T>, options: SendOptions): Promise<Answer<T>> {
-  const { signal, waitMaxMs = Number.POSITIVE_INFINITY } = options;
-  const place = options.place ?? (await api.budget.take(route.group, { waitMaxMs, signal }));
+  const place = await freshPlace(api, route.group, options);
   if ('resumeAtMs' in place) return { result: { kind: 'throttled', resumeAtMs: place.resumeAtMs } };
 
   const name = `${route.method} ${route.path}`;
   const startMs = api.clock.nowMs();
-  const reply = await request(api, route, name, options).finally(() => place.finish());
+  const reply = await request(api, route, name, { ...options, place }).finally(() => place.finish());
   const result = reply.kind === 'done' ? interpret(api, route, name, reply.value) : reply;
   api.onCall?.({ group: route.group, result: result.kind, durationMs: api.clock.nowMs() - startMs });
   if (result.kind === 'throttled') {
@@ -75,13 +81,24 @@ export async function send<T>(api: Api, route: Route<T>, options: SendOptions): 
   return reply.kind === 'done' ? { result, httpStatus: reply.value.status } : { result };
 }
 
+/** A login or a suspended process may have used up a place's time, and the call would arrive later than is counted. */
+async function freshPlace({ budget, clock }: Api, group: string, options: CallOptions): ReturnType<Budget['take']> {
+  const { signal, waitMaxMs = Number.POSITIVE_INFINITY } = options;
+  let place = options.place ?? (await budget.take(group, { waitMaxMs, signal }));
+  while ('atMs' in place && clock.nowMs() - place.atMs > CALL_TIMEOUT_MS / 2) {
+    place.finish();
+    place = await budget.take(group, { waitMaxMs, signal });
+  }
+  return place;
+}
+
 async function request(
   api: Api,
   route: Route<unknown>,
   name: string,
-  options: SendOptions,
+  { signal, bearer, place }: SendOptions & { place: Place },
 ): Promise<CallResult<Reply>> {
-  const { signal, bearer, timeoutMs = CALL_TIMEOUT_MS } = options;
+  const timeoutMs = CALL_TIMEOUT_MS - Math.max(0, api.clock.nowMs() - place.atMs);
   signal.throwIfAborted();
   const headers: Record<string, string> = { 'x-error-format': 'problem-details', ...route.headers };
   if (bearer) headers.authorization = `Bearer ${bearer}`;

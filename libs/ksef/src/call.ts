@@ -18,7 +18,7 @@ export type CallFailure =
 
 export interface Clock {
   nowMs(): number;
-  /** Rejects with the signal's reason once it aborts. */
+  /** 0 is one turn of the event loop. Rejects with the signal's reason once it aborts. */
   sleep(ms: number, signal?: AbortSignal): Promise<void>;
 }
 
@@ -54,8 +54,8 @@ export interface Budget {
 }
 
 export interface Place {
-  /** When it was taken, if the budget says. The call must end within its timeout of that. */
-  atMs?: number;
+  /** When it was taken. The call must end within its timeout of that. */
+  atMs: number;
   /** The call has ended, so it cannot reach KSeF any later than now. */
   finish(): void;
 }

@@ -1,6 +1,6 @@
 import type { Access, AccessSetup } from './access.ts';
 import { type Route, send } from './api.ts';
-import { CALL_TIMEOUT_MS, type CallOptions, type CallResult, type Place } from './call.ts';
+import type { CallOptions, CallResult, Place } from './call.ts';
 import { encryptionInfo } from './encryption.ts';
 import { unsent } from './exchange.ts';
 import type { SessionKey } from './ksef.ts';
@@ -21,17 +21,12 @@ export async function withCaller<T>(
 ): Promise<CallResult<T>> {
   const { place: given, ...rest } = options;
   const { signal } = options;
-  const givenAtMs = given?.atMs ?? setup.clock.nowMs();
   let unused = given;
 
-  /** The budget expects a call to end within the timeout of taking its place, so the time spent on login counts. */
-  function claimPlace(): { place?: Place; timeoutMs?: number } {
+  function claimPlace(): { place?: Place } {
     const place = unused;
     unused = undefined;
-    const timeoutMs = CALL_TIMEOUT_MS - Math.max(0, setup.clock.nowMs() - givenAtMs);
-    if (place && timeoutMs >= CALL_TIMEOUT_MS / 2) return { place, timeoutMs };
-    place?.finish();
-    return {};
+    return place ? { place } : {};
   }
 
   async function call<R>(route: Route<R>): Promise<CallResult<R>> {

@@ -87,6 +87,7 @@ export function scriptedKsef({ baseUrl = 'https://ksef.example/v2', skewMs = 0, 
       seen.events.push(`take ${group}`);
       seen.openPlaces += 1;
       return {
+        atMs: clock.nowMs(),
         finish() {
           seen.openPlaces -= 1;
         },

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { updateRows } from './bulk.ts';
+import { insertRows, updateRows } from './bulk.ts';
 import type { Sql, Tx } from './ledger.ts';
 
 /** One of KSeF's counters: a group of calls, for a context or for the whole address. */
@@ -22,8 +22,9 @@ export async function readCalls({ db }: Sql, counter: Counter, sinceMs: number, 
   return rows.map((row) => row.at_ms);
 }
 
-export async function addCall({ db }: Tx, { scope, group }: Counter, id: string, atMs: number): Promise<void> {
-  await db.insertInto('calls').values({ id, scope, rate_group: group, at_ms: atMs }).execute();
+export function addCalls(tx: Tx, { scope, group }: Counter, ids: string[], atMs: number): Promise<void> {
+  const rows = ids.map((id) => ({ id, scope, rate_group: group, at_ms: atMs }));
+  return insertRows(tx, 'calls', rows);
 }
 
 export function finishCalls(tx: Tx, calls: { id: string; at_ms: number }[]): Promise<void> {

@@ -3,6 +3,7 @@ import type { FormName } from '@ksef-pipeline/ksef/ksef';
 import { readInvoices } from '@ksef-pipeline/ledger/invoices/claims';
 import { readQueueHead } from '@ksef-pipeline/ledger/invoices/queue';
 import { transition } from '@ksef-pipeline/ledger/invoices/transition';
+import type { Tx } from '@ksef-pipeline/ledger/ledger';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
 import { joinOnlineSession } from '@ksef-pipeline/ledger/sessions';
 import { currentOf } from '../intake/readmit.ts';
@@ -16,6 +17,11 @@ import { TaskGroup } from '../timing/task-group.ts';
 import { fallBack } from './offline.ts';
 import { OnlineSends } from './send.ts';
 import { type WarmSession, WarmSessions } from './warm-sessions.ts';
+
+interface Boarded {
+  invoice: InvoiceRow;
+  place: Place;
+}
 
 const PAGE_INVOICES = 1000;
 /** Long enough to sit out the window of a second, and no longer: someone is waiting. */
@@ -80,29 +86,39 @@ export class OnlineLane {
   /** Undefined once the invoice is on its way; otherwise when the lane may be usable again. */
   async #start(invoice: InvoiceRow): Promise<number | undefined> {
     const { access, budget, core, halted } = this.#sender;
-    if (!access.maySend) return core.clock.nowMs() + KEEP_WARM_EVERY_MS;
-    const place = await budget.take('invoiceSend', { waitMaxMs: PLACE_WAIT_MAX_MS, signal: halted });
-    if ('resumeAtMs' in place) return place.resumeAtMs;
-    const session = await this.#sessions.get(invoice.form as FormName);
-    if ('kind' in session) {
-      place.finish();
-      this.#failures += 1;
-      return core.clock.nowMs() + backoffMs(this.#failures, 1000, 300_000, core.random);
+    const { clock } = core;
+    const form = invoice.form as FormName;
+    if (!access.maySend) return clock.nowMs() + KEEP_WARM_EVERY_MS;
+    // No session is opened for an invoice that could not use it.
+    const waitMs = this.#sessions.isWarm(form) ? 0 : await budget.waitMs('invoiceSend');
+    if (waitMs > PLACE_WAIT_MAX_MS) return clock.nowMs() + Math.min(waitMs, KEEP_WARM_EVERY_MS);
+    const session = await this.#sessions.get(form);
+    this.#failures = 'kind' in session ? this.#failures + 1 : 0;
+    if ('kind' in session) return clock.nowMs() + backoffMs(this.#failures, 1000, 300_000, core.random);
+    for (const giveUpAtMs = clock.nowMs() + PLACE_WAIT_MAX_MS; ; ) {
+      const boarding = await this.#sender.write((tx) => this.#board(tx, session, invoice.id));
+      if (boarding && 'place' in boarding) this.#send(session, boarding);
+      if (!boarding || 'place' in boarding) return undefined;
+      if (boarding.resumeAtMs > giveUpAtMs) return boarding.resumeAtMs;
+      await clock.sleep(Math.max(1, boarding.resumeAtMs - clock.nowMs()), halted);
     }
-    this.#failures = 0;
-    await this.#board(session, invoice.id, place);
+  }
+
+  /**
+   * The invoice is written into the session before it is sent, so a crash cannot lose track of it. Its place in the
+   * budget shares that commit. Undefined if it has left the queue, or the session has begun to close.
+   */
+  async #board(tx: Tx, session: WarmSession, id: number): Promise<Boarded | { resumeAtMs: number } | undefined> {
+    const [invoice] = await readInvoices(tx, [id]);
+    if (invoice?.queue !== ONLINE_QUEUE) return undefined;
+    const place = await this.#sender.budget.takeIn(tx, 'invoiceSend');
+    if ('resumeAtMs' in place) return place;
+    if (await joinOnlineSession(tx, session.row, invoice)) return { invoice, place };
+    place.finish();
     return undefined;
   }
 
-  /** The invoice is written into the session before it is sent, so a crash cannot lose track of it. */
-  async #board(session: WarmSession, id: number, place: Place): Promise<void> {
-    const invoice = await this.#sender.write(async (tx) => {
-      const [current] = await readInvoices(tx, [id]);
-      return current?.queue === ONLINE_QUEUE && (await joinOnlineSession(tx, session.row, current))
-        ? current
-        : undefined;
-    });
-    if (!invoice) return place.finish();
+  #send(session: WarmSession, { invoice, place }: Boarded): void {
     session.sent += 1;
     this.#underWay += 1;
     const sent = this.#sends.send(session, invoice, place).finally(() => {

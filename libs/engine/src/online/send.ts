@@ -1,4 +1,4 @@
-import type { CallFailure, Place } from '@ksef-pipeline/ksef/call';
+import type { Budget, CallFailure, CallOptions, Place } from '@ksef-pipeline/ksef/call';
 import type { InvoiceStatus } from '@ksef-pipeline/ksef/ksef';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
 import { readBody } from '@ksef-pipeline/ledger/segments';
@@ -13,6 +13,8 @@ import type { WarmSession, WarmSessions } from './warm-sessions.ts';
 const SESSION_UNUSABLE = [21155, 21173, 21180, 21184];
 const CORRECTION_REFUSED = [21166, 21167];
 const POLL_STEP_MS = 2;
+const POLL_PLACE_WAIT_MAX_MS = 5000;
+const PLACE_LEAD_MS = 100;
 /** Past this the session's own result is the cheaper way to the verdict. */
 const POLLING_MAX_MS = 60_000;
 
@@ -79,29 +81,43 @@ export class OnlineSends {
   }
 
   async #awaitVerdict(session: WarmSession, reference: string): Promise<InvoiceStatus | undefined> {
-    const { access, core, halted, ksef } = this.#sender;
+    const { access, core, ksef } = this.#sender;
     const sentAtMs = core.clock.nowMs();
-    if (this.#expectedMs >= 1) await core.clock.sleep(Math.round(this.#expectedMs), halted);
+    const ask = (options: CallOptions) => ksef.invoiceStatus(session.ksef.reference, reference, options);
+    let waitMs = Math.round(this.#expectedMs);
+    // When the question was meant to be asked: a delay of our own says nothing of KSeF.
+    let dueAfterMs = waitMs;
     for (let polls = 0; core.clock.nowMs() - sentAtMs < POLLING_MAX_MS && access.isAvailable; polls++) {
+      const place = await this.#placeAfter(waitMs);
+      if ('resumeAtMs' in place) break;
       const askedAfterMs = core.clock.nowMs() - sentAtMs;
-      const ask = (options: Parameters<typeof ksef.logIn>[0]) =>
-        ksef.invoiceStatus(session.ksef.reference, reference, options);
-      const result = await access.call(ask, { waitMaxMs: 5000 });
+      const result = await access.call(ask, { place, waitMaxMs: POLL_PLACE_WAIT_MAX_MS });
       if (result.kind === 'throttled' || result.kind === 'denied') break;
       if (result.kind === 'done' && !isPending(result.value)) {
-        this.#learn(polls === 0, askedAfterMs);
+        this.#learn(polls === 0, dueAfterMs);
         return result.value;
       }
-      await core.clock.sleep(Math.ceil(Math.max(POLL_STEP_MS, this.#expectedMs / 50) * 3 ** polls), halted);
+      waitMs = Math.ceil(Math.max(POLL_STEP_MS, this.#expectedMs / 50) * 3 ** polls);
+      dueAfterMs = askedAfterMs + waitMs;
     }
     return undefined;
   }
 
+  /** Taking a place costs a commit, which is made while there is a wait anyway. */
+  async #placeAfter(waitMs: number): ReturnType<Budget['take']> {
+    const { budget, core, halted } = this.#sender;
+    const atMs = core.clock.nowMs() + waitMs;
+    if (waitMs > PLACE_LEAD_MS) await core.clock.sleep(waitMs - PLACE_LEAD_MS, halted);
+    const place = await budget.take('invoiceStatus', { waitMaxMs: POLL_PLACE_WAIT_MAX_MS, signal: halted });
+    if (atMs > core.clock.nowMs()) await core.clock.sleep(atMs - core.clock.nowMs(), halted);
+    return place;
+  }
+
   /** One slow invoice must not slow the next ones much, so the guess rises in steps, and sinks ever faster while it holds. */
-  #learn(wasFirstPoll: boolean, askedAfterMs: number): void {
+  #learn(wasFirstPoll: boolean, dueAfterMs: number): void {
     this.#hitsInARow = wasFirstPoll ? this.#hitsInARow + 1 : 0;
     this.#expectedMs = wasFirstPoll
       ? this.#expectedMs * (1 - Math.min(0.003 * this.#hitsInARow, 0.1))
-      : Math.min(askedAfterMs, this.#expectedMs * 2 + 100);
+      : Math.min(dueAfterMs, this.#expectedMs * 2 + 100);
   }
 }

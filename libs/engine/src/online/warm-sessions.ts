@@ -28,6 +28,11 @@ export class WarmSessions {
     return this.#open.size === 0;
   }
 
+  isWarm(form: FormName): boolean {
+    const session = this.#open.get(form);
+    return session !== undefined && !this.#isSpent(session);
+  }
+
   /** Not for overlapping calls. */
   async get(form: FormName): Promise<WarmSession | CallFailure> {
     const { access, context, ksef, write } = this.#sender;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import {
-  addCall,
+  addCalls,
   blockCalls,
   countCalls,
   finishCalls,
@@ -18,8 +18,8 @@ export function contract(fixture: Fixture) {
   test("keeps each counter's calls, newest first, until they are pruned", async () => {
     const { ledger } = fixture;
     await ledger.write(async (tx) => {
-      for (const n of [1, 2, 3, 9]) await addCall(tx, COUNTER, `call-${n}`, AT_MS + n);
-      await addCall(tx, { ...COUNTER, scope: 'b' }, 'other', AT_MS);
+      for (const n of [1, 2, 3, 9]) await addCalls(tx, COUNTER, [`call-${n}`], AT_MS + n);
+      await addCalls(tx, { ...COUNTER, scope: 'b' }, ['other'], AT_MS);
       await finishCalls(tx, [{ id: 'call-9', at_ms: AT_MS + 4 }]);
     });
     expect(await readCalls(ledger, COUNTER, AT_MS, 2)).toEqual([AT_MS + 4, AT_MS + 3]);
