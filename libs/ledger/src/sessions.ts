@@ -34,27 +34,41 @@ export async function insertSession(tx: Tx, session: NewSession): Promise<Sessio
   return row;
 }
 
-/** Moves the head of a queue into a new batch, as much of it as fits. */
+export type NewBatch = Pick<SessionRow, 'context' | 'form' | 'offline' | 'seal_reason'> & { queue: string };
+
+/**
+ * Moves the head of a queue into a batch, as much of it as fits: into a new one, or into `begun`, which must still be
+ * `sealed`. The limits are for the whole batch. Undefined if none was moved.
+ */
 export async function sealBatch(
   tx: Tx,
-  batch: Pick<SessionRow, 'context' | 'form' | 'offline' | 'seal_reason'> & { queue: string },
+  batch: NewBatch,
   most: { invoices: number; bytes: number },
+  begun?: SessionRow,
 ): Promise<{ session: SessionRow; members: Member[] } | undefined> {
-  const head = await queueHead(tx, batch.context, batch.queue, most.invoices)
+  const head = await queueHead(tx, batch.context, batch.queue, most.invoices - (begun?.invoice_count ?? 0))
     .select(['id', 'segment_id', 'body_offset', 'body_size'])
     .execute();
-  const members: Member[] = [];
-  let raw_bytes = 0;
-  for (const member of head) {
-    if (members.length > 0 && raw_bytes + member.body_size > most.bytes) break;
-    raw_bytes += member.body_size;
-    members.push(member);
-  }
+  const { members, raw_bytes } = fitting(head, begun?.raw_bytes ?? 0, most.bytes);
   if (members.length === 0) return undefined;
-  const sealed = { lane: 'batch', state: 'sealed', invoice_count: members.length, raw_bytes } as const;
-  const session = await insertSession(tx, { ...batch, ...sealed });
+  const sizes = { invoice_count: (begun?.invoice_count ?? 0) + members.length, raw_bytes };
+  const session = begun
+    ? await advanceSession(tx, begun, sizes)
+    : await insertSession(tx, { ...batch, lane: 'batch', state: 'sealed', ...sizes });
   await board(tx, session, members);
   return { session, members };
+}
+
+/** An empty batch takes its first invoice whatever the size. */
+function fitting(head: Member[], heldBytes: number, bytesMax: number): { members: Member[]; raw_bytes: number } {
+  let raw_bytes = heldBytes;
+  let count = 0;
+  for (const { body_size } of head) {
+    if (raw_bytes > 0 && raw_bytes + body_size > bytesMax) break;
+    raw_bytes += body_size;
+    count += 1;
+  }
+  return { members: head.slice(0, count), raw_bytes };
 }
 
 /** Adds a queued invoice to an online session, unless the session has begun to close. */

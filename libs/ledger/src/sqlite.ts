@@ -1,6 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { mkdirSync } from 'node:fs';
-import { statfs } from 'node:fs/promises';
+import { mkdirSync, statfsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
 import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from 'kysely';
@@ -72,7 +71,7 @@ export async function openSqliteLedger(options: SqliteOptions): Promise<Ledger> 
       return () => signals.off(topic, listener);
     },
     async freeBytes() {
-      const { bavail, bsize } = await statfs(dirname(path));
+      const { bavail, bsize } = statfsSync(dirname(path));
       return bavail * bsize;
     },
     async close() {

@@ -1,17 +1,14 @@
 import { summarizeQueues } from '@ksef-pipeline/ledger/invoices/queue';
-import { sealBatch } from '@ksef-pipeline/ledger/sessions';
 import { describeQueue, ONLINE_QUEUE } from '../send/queues.ts';
 import type { Sender } from '../send/sender.ts';
 import { type Alarm, NEVER } from '../timing/alarm.ts';
 import { backoffMs } from '../timing/backoff.ts';
 import { type Handover, handOver, openBatch, packBatch } from './deliver.ts';
-import { holdLateCorrections } from './late-corrections.ts';
+import { seal } from './seal.ts';
 import { type Plan, planSeal } from './seal-policy.ts';
 
 /** KSeF's own ceiling may be raised; a larger batch would keep the ledger busy for too long at a time. */
 const INVOICES_MAX = 20_000;
-/** Leaves room under KSeF's 5 GB for the archive's headers around invoices that do not compress. */
-const RAW_BYTES_MAX = 4_500_000_000;
 const UPLOADING_MAX = 3;
 const PIECE_WAIT_MAX_MS = 600_000;
 /** A longer wait for the budget is cut short, since KSeF may raise the limit meanwhile. */
@@ -96,13 +93,7 @@ class Planner {
     const { form, offline, isPiece } = describeQueue(queue);
     const batch = { context: sender.context, form, offline: offline ? 1 : 0, queue, seal_reason: reason } as const;
     const packed = await sender.turns.packing(async () => {
-      await sender.core.rightOfWay.yield();
-      if (sender.stopping.aborted) return undefined;
-      const invoices = this.#invoicesMax();
-      const sealed = await sender.write(async (tx) => {
-        await holdLateCorrections(sender.core, tx, sender.context, queue, invoices);
-        return sealBatch(tx, batch, { invoices, bytes: RAW_BYTES_MAX });
-      });
+      const sealed = await seal(sender, batch, this.#invoicesMax());
       return sealed && packBatch(sender, sealed.session, sealed.members);
     });
     if (!packed) return;

@@ -6,7 +6,7 @@ import type { ChunkRequest, InspectedChunk } from './inspect-chunk.ts';
 import type { ReadUpo } from './tasks.ts';
 
 // Bulk inspection yields to the main thread, which sends, settles and answers tills. Only Linux sets this per thread.
-if (!workerData.urgent && process.platform === 'linux') setPriority(Math.min(getPriority() + 4, 19));
+if (!workerData.urgent && process.platform === 'linux') setPriority(Math.min(getPriority() + 10, 19));
 
 const EMPTY_FA3 = '<Faktura xmlns="http://crd.gov.pl/wzor/2025/06/25/13775/"/>';
 

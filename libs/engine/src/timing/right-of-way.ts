@@ -6,11 +6,13 @@ const CLAIM_MAX_MS = 300;
 /** From an invoice's verdict until whoever waits for it has been answered. */
 const ANSWER_MS = 5;
 const EXPECT_FOR_MS = HOUR_MS;
+/** What a request takes from its socket to its claim. An empty turn costs microseconds. */
+const TURNS_BETWEEN_STEPS = 4;
 
 /**
  * An urgent invoice needs a dozen turns of the event loop, and bulk work could make it wait at each. So bulk work stands
  * aside while one is under way, but not for long, and never for more than two thirds of the time. While more are to be
- * expected it also takes one step a turn, so that the next is noticed soon.
+ * expected it also takes one step at a time, with turns between, so that the next is noticed soon.
  */
 export class RightOfWay {
   readonly #clock: Clock;
@@ -45,7 +47,7 @@ export class RightOfWay {
   async yield(): Promise<void> {
     if (this.#clock.nowMs() >= this.#expectedUntilMs) return;
     await this.#inTurn(async () => {
-      await this.#clock.sleep(0);
+      for (let turn = 0; turn < TURNS_BETWEEN_STEPS; turn++) await this.#clock.sleep(0);
       await this.#claim?.ended;
     });
   }

@@ -31,6 +31,21 @@ export function contract(fixture: Fixture) {
     expect(await readTallies(ledger)).toEqual([{ context: SELLER, status: 'sending', count: 5 }]);
   });
 
+  test('adds to a sealed batch up to the limits of the whole, and not once it has moved on', async () => {
+    const { ledger } = fixture;
+    await store(ledger, ...range(1, 6).map((id) => invoice(id)));
+    const seal = (invoices, bytes, begun?) => ledger.write((tx) => sealBatch(tx, BATCH, { invoices, bytes }, begun));
+    const first = await seal(2, 1000);
+    const second = await seal(3, 1000, first.session);
+    const { session, members } = await seal(9, 450, second.session);
+    expect([idsOf(second.members), idsOf(members)]).toEqual([[3], [4]]);
+    expect(session).toMatchObject({ id: first.session.id, invoice_count: 4, raw_bytes: 400 });
+    expect(await seal(9, 450, session)).toBeUndefined();
+    await ledger.write((tx) => advanceSession(tx, session, { state: 'opened' }));
+    await expect(seal(9, 1000, session)).rejects.toThrow(/no longer/);
+    expect(sortedIdsOf(await readUnsettled(ledger, session.id))).toEqual([1, 2, 3, 4]);
+  });
+
   test('advances a session only from the state that the caller knows', async () => {
     const { ledger } = fixture;
     const opened = await openOnline();
