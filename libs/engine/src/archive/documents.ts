@@ -47,15 +47,12 @@ export async function* readInvoiceBodies<T extends StoredInvoice>(
   const archived = new ArchivedBodies(from);
   for await (const group of groupsOf(Array.isArray(invoices) ? [invoices] : invoices.pages)) {
     const segments = new Map<number | null, Buffer>();
-    const ids = new Set(group.flatMap((invoice) => invoice.segment_id ?? []));
+    const ids = new Set(group.map((invoice) => invoice.segment_id).filter((id) => id !== null));
     for (const row of await readSegments(from.ledger, [...ids])) {
       segments.set(row.id, decodeSegment(row.bytes));
     }
-    const bodies = [];
-    for (const invoice of group) {
-      const bytes = inSegment(invoice, segments.get(invoice.segment_id)) ?? (await archived.read(invoice));
-      bodies.push({ invoice, bytes });
-    }
+    const bodies = group.map((invoice) => ({ invoice, bytes: inSegment(invoice, segments.get(invoice.segment_id)) }));
+    for (const body of bodies.filter(({ bytes }) => !bytes)) body.bytes = await archived.read(body.invoice);
     yield bodies;
   }
 }
@@ -82,18 +79,21 @@ function inSegment(invoice: StoredInvoice, segment: Buffer | undefined): Uint8Ar
 async function* groupsOf<T extends StoredInvoice>(pages: AsyncIterable<T[]> | T[][]): AsyncGenerator<T[]> {
   let group: T[] = [];
   let bytes = 0;
-  for await (const page of pages) {
+  function add(page: T[]): T[][] {
+    const full: T[][] = [];
     for (const invoice of page) {
       const startsSegment = invoice.segment_id === null || invoice.segment_id !== group.at(-1)?.segment_id;
       if (startsSegment && (bytes >= GROUP_BYTES || group.length >= GROUP_INVOICES_MAX)) {
-        yield group;
+        full.push(group);
         group = [];
         bytes = 0;
       }
       bytes += invoice.body_size + (startsSegment ? invoice.body_offset : 0);
       group.push(invoice);
     }
+    return full;
   }
+  for await (const page of pages) yield* add(page);
   if (group.length > 0) yield group;
 }
 

@@ -2,12 +2,13 @@ import type { ArchivedRow, EndedSession } from '@ksef-pipeline/ledger/archive/du
 import type { FileRecord } from '@ksef-pipeline/ledger/archive/files';
 import { errorColumns, errorOf } from '@ksef-pipeline/ledger/invoices/status';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
+import { isoTime } from '../timing/iso-time.ts';
 import type { Contents, Entry } from './format.ts';
 
 export const MANIFEST = 'manifest.jsonl';
 export const CONTENTS = 'contents.json';
 
-export function entryOf(row: ArchivedRow, file: string | undefined, timeOf: (ms: number) => string): Entry {
+export function entryOf(row: ArchivedRow, file: string | undefined): Entry {
   return {
     id: String(row.id),
     file,
@@ -15,7 +16,7 @@ export function entryOf(row: ArchivedRow, file: string | undefined, timeOf: (ms:
     hash: row.hash,
     status: row.status as Entry['status'],
     ksef_number: row.ksef_number ?? undefined,
-    accepted_at: row.accepted_at_ms === null ? undefined : timeOf(row.accepted_at_ms),
+    accepted_at: row.accepted_at_ms === null ? undefined : isoTime(row.accepted_at_ms),
     invoicing_mode: row.invoicing_mode ?? undefined,
     original_session: row.original_session ?? undefined,
     error: errorOf(row) ?? undefined,
@@ -39,8 +40,8 @@ export function entryOf(row: ArchivedRow, file: string | undefined, timeOf: (ms:
     channel: row.channel,
     source: row.source ?? undefined,
     input_key: row.input_key ?? undefined,
-    received_at: timeOf(row.received_at_ms),
-    settled_at: row.settled_at_ms === null ? undefined : timeOf(row.settled_at_ms),
+    received_at: isoTime(row.received_at_ms),
+    settled_at: row.settled_at_ms === null ? undefined : isoTime(row.settled_at_ms),
   };
 }
 

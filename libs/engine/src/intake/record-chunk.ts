@@ -11,7 +11,7 @@ import { SELLER_NOT_ALLOWED } from '../accounts/account.ts';
 import { stoppedContexts } from '../send/context-holds.ts';
 import type { Core } from '../setup.ts';
 import type { InspectedChunk } from '../tasks/inspect-chunk.ts';
-import { decide, loadClaims, type QuotaRefusal, replacedBy } from './admission.ts';
+import { type AdmissionRules, decide, loadClaims, type QuotaRefusal, replacedBy } from './admission.ts';
 import { amend, asksMore } from './amend.ts';
 import { type Claims, inputDigest } from './claims.ts';
 import type { Input } from './input.ts';
@@ -43,15 +43,12 @@ const BARRED: Change = { status: 'invalid', context: '', seller_nip: null, certi
 
 export async function recordChunk(core: Core, tx: Tx, chunk: Chunk): Promise<Admission[]> {
   const firstId = await nextId(tx, 'invoices');
-  for (const [index, row] of chunk.rows.entries()) {
-    row.id = firstId + index;
-    row.received_at_ms = tx.nowMs;
-    const bar = core.quota?.bar(row);
-    if (bar) Object.assign(row, BARRED, errorColumns(bar));
-  }
+  stamp(core, chunk.rows, firstId, tx.nowMs);
   const digests = chunk.rows.map(inputDigest);
   const claims = await loadClaims(tx, chunk.rows, digests);
-  const { admissions, fresh, repeated, replaced, amendments } = await planChunk(core, tx, chunk.rows, digests, claims);
+  const rules = { issuedNotBefore: core.settings.issuedNotBefore, quota: await core.quota?.open(tx, chunk.rows) };
+  const { admissions, fresh, repeated, replaced, amendments } = planChunk(chunk.rows, digests, claims, rules, tx.nowMs);
+  await rules.quota?.store();
 
   await conclude(core, tx, replaced);
   await storeSegments(tx, fresh, chunk.segments);
@@ -78,9 +75,16 @@ export async function recordChunk(core: Core, tx: Tx, chunk: Chunk): Promise<Adm
   return admissions;
 }
 
-async function planChunk(core: Core, tx: Tx, rows: InvoiceRow[], digests: string[], claims: Claims): Promise<Plan> {
-  const quota = await core.quota?.open(tx, rows);
-  const rules = { issuedNotBefore: core.settings.issuedNotBefore, quota };
+function stamp({ quota }: Core, rows: InvoiceRow[], firstId: number, nowMs: number): void {
+  for (const [index, row] of rows.entries()) {
+    row.id = firstId + index;
+    row.received_at_ms = nowMs;
+    const bar = quota?.bar(row);
+    if (bar) Object.assign(row, BARRED, errorColumns(bar));
+  }
+}
+
+function planChunk(rows: InvoiceRow[], digests: string[], claims: Claims, rules: AdmissionRules, nowMs: number): Plan {
   const plan: Plan = { admissions: [], fresh: [], repeated: [], replaced: [], amendments: [] };
   const firstId = rows[0]?.id ?? 0;
 
@@ -97,7 +101,7 @@ async function planChunk(core: Core, tx: Tx, rows: InvoiceRow[], digests: string
     if (row.status === 'invalid') {
       apply(row, { status: 'invalid', input_digest: digest });
     } else {
-      const { to, replaces, refusal } = decide(row, claims, rules, tx.nowMs);
+      const { to, replaces, refusal } = decide(row, claims, rules, nowMs);
       if (refusal && row.channel === 'http') return { result: 'refused', refusal };
       for (const held of replaces) {
         if (held.id < firstId) plan.replaced.push({ invoice: currentOf(held), to: replacedBy(held, row) });
@@ -118,7 +122,7 @@ async function planChunk(core: Core, tx: Tx, rows: InvoiceRow[], digests: string
 
   function apply(row: InvoiceRow, to: Change): void {
     Object.assign(row, to);
-    if (isFinal(row.status)) row.settled_at_ms = tx.nowMs;
+    if (isFinal(row.status)) row.settled_at_ms = nowMs;
     if (isFailure(row.status)) row.unresolved = 1;
     claims.add(row);
   }
@@ -129,7 +133,6 @@ async function planChunk(core: Core, tx: Tx, rows: InvoiceRow[], digests: string
       if ((row.corrects_numbers !== null) === corrections) plan.admissions[index] = admit(row, digests[index] ?? '');
     }
   }
-  await quota?.store();
   return plan;
 }
 
@@ -142,7 +145,11 @@ async function storeSegments(tx: Tx, rows: InvoiceRow[], segments: Chunk['segmen
     tx,
     all.filter((_, index) => used.has(index)),
   );
-  for (const row of rows) if (row.segment_id !== null) row.segment_id += firstId;
+  placeBodies(rows, firstId);
+}
+
+function placeBodies(rows: InvoiceRow[], firstSegmentId: number): void {
+  for (const row of rows) if (row.segment_id !== null) row.segment_id += firstSegmentId;
 }
 
 function refusedInput(id: number, input: Input | undefined) {
@@ -153,14 +160,12 @@ function refusedInput(id: number, input: Input | undefined) {
 async function announce(core: Core, tx: Tx, inputs: InvoiceRow[], claims: Claims): Promise<void> {
   const queued = new Set(inputs.filter((row) => row.status === 'queued').map((row) => row.context));
   const stopped = await stoppedContexts(core, tx, [...queued]);
-  const news: { id: number; final: boolean }[] = [];
-  for (const input of inputs) {
-    const invoice = claims.invoiceOf(input);
-    const hasLinks = invoice.certificate_url !== null;
-    const isStopped = invoice.status === 'queued' && stopped.has(invoice.context);
-    if (isNews(invoice.status, invoice.error_code) || hasLinks || isStopped) {
-      news.push({ id: input.id, final: isFinal(invoice.status) });
-    }
-  }
-  await announceOutcomes(tx, news);
+  const news = inputs.filter((input) => {
+    const { status, error_code, certificate_url, context } = claims.invoiceOf(input);
+    return isNews(status, error_code) || certificate_url !== null || (status === 'queued' && stopped.has(context));
+  });
+  await announceOutcomes(
+    tx,
+    news.map((input) => ({ id: input.id, final: isFinal(claims.invoiceOf(input).status) })),
+  );
 }

@@ -11,6 +11,11 @@ import type { Outcome, OutcomeError, Status } from './outcome.ts';
 
 type Reader = Pick<Core, 'ledger' | 'environment' | 'clock'> & Partial<Pick<Core, 'rightOfWay'>>;
 
+interface Found {
+  view: InvoiceView;
+  outcome: Outcome;
+}
+
 /** More outcomes than this at once are bulk work. */
 const FEW = 100;
 
@@ -21,19 +26,16 @@ export const PAUSED: OutcomeError = {
 };
 
 /** The views of these ids, in their order. An id that is not in the ledger is left out. */
-export async function readOutcomes(core: Reader, ids: number[]): Promise<{ view: InvoiceView; outcome: Outcome }[]> {
-  const found: { view: InvoiceView; outcome: Outcome }[] = [];
+export async function readOutcomes(core: Reader, ids: number[]): Promise<Found[]> {
+  const found: Found[][] = [];
   for (const slice of slices(ids, 1000)) {
     if (ids.length > FEW) await core.rightOfWay?.yield();
     const views = await readViews(core.ledger, slice);
     const outcomes = await renderOutcomes(core, views);
     const byId = new Map(views.map((view, index) => [view.id, { view, outcome: outcomes[index] as Outcome }]));
-    for (const id of slice) {
-      const one = byId.get(id);
-      if (one) found.push(one);
-    }
+    found.push(slice.map((id) => byId.get(id)).filter((one) => one !== undefined));
   }
-  return found;
+  return found.flat();
 }
 
 async function renderOutcomes(core: Reader, views: InvoiceView[]): Promise<Outcome[]> {

@@ -1,4 +1,4 @@
-import type { InvoiceStatus, SessionStatus } from '@ksef-pipeline/ksef/ksef';
+import type { InvoiceStatus, SessionStatus, UpoEntry } from '@ksef-pipeline/ksef/ksef';
 import { HOUR_MS } from '@ksef-pipeline/ksef/time-units';
 import type { SessionRow } from '@ksef-pipeline/ledger/schema';
 import { advanceSession, readUnsettled } from '@ksef-pipeline/ledger/sessions';
@@ -82,13 +82,7 @@ class Results {
   async #readUpo(reference: string, status: SessionStatus): Promise<void> {
     const entries = await fetchUpo(this.#sender, this.#ask, reference, status);
     if (!entries) return;
-    const members = await this.#members();
-    const verdicts: MemberVerdict[] = [];
-    for (const entry of entries) {
-      const id = members.get(entry.hash);
-      if (id !== undefined) verdicts.push({ id, to: accepted(entry) });
-    }
-    await settleMembers(this.#sender, this.#session, inIdOrder(verdicts));
+    await settleMembers(this.#sender, this.#session, acceptances(entries, await this.#members()));
     if (entries.length >= (status.successfulCount ?? 0)) this.#upoCount = entries.length;
   }
 
@@ -122,6 +116,15 @@ class Results {
     const members = await readUnsettled(this.#sender.core.ledger, this.#session.id);
     return new Map(members.map(({ hash, id }) => [hash, id]));
   }
+}
+
+function acceptances(entries: UpoEntry[], members: Map<string, number>): MemberVerdict[] {
+  const verdicts: MemberVerdict[] = [];
+  for (const entry of entries) {
+    const id = members.get(entry.hash);
+    if (id !== undefined) verdicts.push({ id, to: accepted(entry) });
+  }
+  return inIdOrder(verdicts);
 }
 
 /** Neighbouring rows share pages, and producers hear in the order that they sent. */

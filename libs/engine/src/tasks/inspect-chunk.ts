@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { Inspection, InspectionRules, InvoiceFacts } from '@ksef-pipeline/invoice/facts';
 import type { InvoiceError } from '@ksef-pipeline/ledger/invoices/status';
-import { encodeSegment } from '@ksef-pipeline/ledger/segment-codec';
 import { type EventFields, readEvent } from '../intake/event.ts';
 import type { Input } from '../intake/input.ts';
+import { ChunkBodies, type Segment } from './chunk-bodies.ts';
 
 export type FetchedBody = Uint8Array | { refusal: string };
 
@@ -33,49 +33,22 @@ export interface InspectedInput {
 
 export interface InspectedChunk {
   inputs: InspectedInput[];
-  segments: { raw_size: number; bytes: Uint8Array }[];
+  segments: Segment[];
 }
 
 type Inspector = (bytes: Uint8Array, rules: InspectionRules) => Inspection;
 
-interface Bodies {
-  index: number;
-  bodies: Uint8Array[];
-  size: number;
-}
-
 /** Each context gets a segment of its own, so that packing one's batch never inflates another's invoices. */
 export function inspectChunk(inspector: Inspector, request: ChunkRequest): InspectedChunk {
-  const byContext = new Map<string, Bodies>();
+  const bodies = new ChunkBodies();
   const inputs = request.inputs.map((input) => {
     const { bytes, fields, facts, error, hash, unfetched } = inspectInput(inspector, input, request.rules);
     const context = fields.context ?? facts.issuerNip ?? '';
     // Invalid inputs stay in the ledger for longer, and must not keep their neighbours there.
-    const owner = error ? '' : context;
-    const segment = byContext.get(owner) ?? { index: byContext.size, bodies: [], size: 0 };
-    byContext.set(owner, segment);
-    const offset = segment.size;
-    segment.bodies.push(bytes);
-    segment.size += bytes.length;
-    return { fields, facts, error, hash, unfetched, context, segment: segment.index, offset, size: bytes.length };
+    const { segment, offset } = bodies.add(error ? '' : context, bytes);
+    return { fields, facts, error, hash, unfetched, context, segment, offset, size: bytes.length };
   });
-  const segments = (request.keepBodies ? [...byContext.values()] : []).map(({ bodies, size }) => {
-    return { raw_size: size, bytes: encodeSegment(joined(bodies, size)) };
-  });
-  return { inputs, segments };
-}
-
-let scratch = Buffer.alloc(0);
-
-/** Good until the next call. A new buffer for each segment would cost fresh pages, and a full collection every so often. */
-function joined(bodies: Uint8Array[], size: number): Buffer {
-  if (scratch.length < size) scratch = Buffer.allocUnsafeSlow(Math.ceil(size * 1.25));
-  let offset = 0;
-  for (const body of bodies) {
-    scratch.set(body, offset);
-    offset += body.length;
-  }
-  return scratch.subarray(0, size);
+  return { inputs, segments: request.keepBodies ? bodies.encode() : [] };
 }
 
 type Verdict = Pick<InspectedInput, 'fields' | 'facts' | 'error' | 'hash'> & { bytes: Uint8Array; unfetched?: string };

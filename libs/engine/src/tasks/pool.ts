@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { Piscina } from 'piscina';
-import type { ChunkRequest } from './inspect-chunk.ts';
+import { readResult, writeRequest } from './messages.ts';
 import { STREAMING_TASKS, type Tasks } from './tasks.ts';
 
 export interface PoolOptions {
@@ -21,6 +21,9 @@ const THREADS_MAX = 4;
 /** Threads start when first needed. Urgent invoices have one of their own, so no bulk chunk is ever in their way. */
 export function createTaskPool(options: PoolOptions): TaskPool {
   const threads = options.threads ?? Math.min(availableParallelism(), THREADS_MAX);
+  const width = threads + 2;
+  /** A new buffer for each chunk would cost fresh pages, and full collections in both threads. */
+  const spares: SharedArrayBuffer[] = [];
   const pools = new Map<boolean, Piscina>();
 
   function poolFor(urgent: boolean): Piscina {
@@ -42,10 +45,12 @@ export function createTaskPool(options: PoolOptions): TaskPool {
   }
 
   return {
-    width: threads + 2,
-    inspect(request, urgent) {
-      const { moved, buffer } = inOneBuffer(request);
-      return poolFor(urgent).run(moved, { name: 'inspect', transferList: [buffer] as never });
+    width,
+    async inspect(request, urgent) {
+      const message = writeRequest(request, spares.pop());
+      const result = await poolFor(urgent).run(message, { name: 'inspect' });
+      if (spares.length <= width) spares.push(message.values);
+      return readResult(result);
     },
     readUpo: (bytes) => poolFor(false).run(bytes, { name: 'readUpo' }),
     ...STREAMING_TASKS,
@@ -61,17 +66,4 @@ export function createTaskPool(options: PoolOptions): TaskPool {
       await Promise.all([...pools.values()].map((pool) => pool.destroy()));
     },
   };
-}
-
-/** A view would take all of its buffer along to the thread, as a copy. One exact buffer is moved instead. */
-function inOneBuffer(request: ChunkRequest): { moved: ChunkRequest; buffer: ArrayBuffer } {
-  const all = Buffer.allocUnsafeSlow(request.inputs.reduce((size, input) => size + input.value.length, 0));
-  let offset = 0;
-  const inputs = request.inputs.map((input) => {
-    const value = new Uint8Array(all.buffer, offset, input.value.length);
-    value.set(input.value);
-    offset += value.length;
-    return { ...input, value };
-  });
-  return { moved: { ...request, inputs }, buffer: all.buffer };
 }

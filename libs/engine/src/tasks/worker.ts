@@ -1,8 +1,8 @@
 import { getPriority, setPriority } from 'node:os';
-import { workerData } from 'piscina';
+import { workerData } from 'node:worker_threads';
 import { inspectionRules } from '../intake/rules.ts';
 import { createInlineTasks } from './inline.ts';
-import type { ChunkRequest, InspectedChunk } from './inspect-chunk.ts';
+import { type RequestMessage, type ResultMessage, readRequest, writeResult } from './messages.ts';
 import type { ReadUpo } from './tasks.ts';
 
 // Bulk inspection yields to the main thread, which sends, settles and answers tills. Only Linux sets this per thread.
@@ -12,8 +12,8 @@ const EMPTY_FA3 = '<Faktura xmlns="http://crd.gov.pl/wzor/2025/06/25/13775/"/>';
 
 const tasks = createInlineTasks(workerData.schemaDir);
 
-export function inspect(request: ChunkRequest): Promise<InspectedChunk> {
-  return tasks.inspect(request, false);
+export async function inspect(message: RequestMessage): Promise<ResultMessage> {
+  return writeResult(await tasks.inspect(readRequest(message), false));
 }
 
 export async function warmUp(): Promise<void> {

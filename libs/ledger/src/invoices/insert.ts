@@ -7,18 +7,21 @@ import { TallyChanges } from './tallies.ts';
 
 export async function insertInvoices(tx: Tx, rows: InvoiceRow[]): Promise<void> {
   await insertRows(tx, 'invoices', rows);
-  const tallies = new TallyChanges();
-  const touched = new Set<string>();
-  const urged = new Set<string>();
-  for (const row of rows) {
-    tallies.add(row.context, row.status, 1);
-    if (row.status === 'queued') (row.urgent || row.corrects_hash ? urged : touched).add(row.context);
-    if (row.retry_at_ms !== null) urged.add(row.context);
-  }
+  const { tallies, touched, urged } = effectsOf(rows);
   await tallies.store(tx);
   await noteArrivals(tx, rows);
   await touchContexts(tx, [...touched], 'touch');
   await touchContexts(tx, [...urged], 'urge');
+}
+
+function effectsOf(rows: InvoiceRow[]): { tallies: TallyChanges; touched: Set<string>; urged: Set<string> } {
+  const effects = { tallies: new TallyChanges(), touched: new Set<string>(), urged: new Set<string>() };
+  for (const row of rows) {
+    effects.tallies.add(row.context, row.status, 1);
+    if (row.status === 'queued') effects[row.urgent || row.corrects_hash ? 'urged' : 'touched'].add(row.context);
+    if (row.retry_at_ms !== null) effects.urged.add(row.context);
+  }
+  return effects;
 }
 
 export async function insertRefusedInputs(tx: Tx, inputs: Schema['refused_inputs'][]): Promise<void> {

@@ -62,6 +62,8 @@ export async function anyUnderWay(from: Sql, ids: number[]): Promise<boolean> {
     .leftJoin('contexts as rival_context', 'rival_context.context', 'rival.context')
     .select('input.id')
     .where('input.id', 'in', listOf(from, ids))
+    // Spares those that have ended the joins.
+    .where(sql<boolean>`input.settled_at_ms + 0 is null`)
     .where(
       sql<boolean>`(${moving('invoice', 'sessions', 'contexts')}
         or invoice.error_code = ${RIVAL_PENDING} and ${moving('rival', 'rival_session', 'rival_context')})`,

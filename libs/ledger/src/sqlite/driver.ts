@@ -14,11 +14,16 @@ interface Prepared {
 }
 
 /** Twice as fast as having the driver name every cell, and rows of one query share a shape. */
-function rowOf(cells: unknown[], names: string[], blank: Prepared['blank']): Prepared['blank'] {
-  const row = { ...blank };
-  for (let index = 0; index < cells.length; index++)
-    if (cells[index] !== null) row[names[index] as string] = cells[index];
-  return row;
+function rowsOf({ statement, names, blank }: Prepared, parameters: readonly unknown[]): unknown[] {
+  const rows = statement.all(...parameters) as unknown[];
+  for (let at = 0; at < rows.length; at++) {
+    const cells = rows[at] as unknown[];
+    const row = { ...blank };
+    for (let index = 0; index < cells.length; index++)
+      if (cells[index] !== null) row[names[index] as string] = cells[index];
+    rows[at] = row;
+  }
+  return rows;
 }
 
 export function isBusy(error: unknown): boolean {
@@ -87,11 +92,9 @@ export class SqliteDriver implements Driver, DatabaseConnection {
 
   executeQuery<R>({ sql, parameters }: CompiledQuery): Promise<QueryResult<R>> {
     return whenUnlocked(() => {
-      const { statement, names, blank } = this.#prepare(sql);
-      if (names.length > 0) {
-        return { rows: (statement.all(...parameters) as unknown[][]).map((cells) => rowOf(cells, names, blank) as R) };
-      }
-      return { rows: [], numAffectedRows: BigInt(statement.run(...parameters).changes) };
+      const prepared = this.#prepare(sql);
+      if (prepared.names.length > 0) return { rows: rowsOf(prepared, parameters) as R[] };
+      return { rows: [], numAffectedRows: BigInt(prepared.statement.run(...parameters).changes) };
     });
   }
 

@@ -1,6 +1,6 @@
 import { CHUNK_BYTES_MAX, CHUNK_INPUTS_MAX } from '@ksef-pipeline/engine/intake/input';
 import { type Found, STANDARD_INPUT } from './find-files.ts';
-import { type Item, isInput, type ReadOptions, readFiles, weightBytes } from './read-files.ts';
+import { type Item, isInput, type Piece, type ReadOptions, readFiles, weightBytes } from './read-files.ts';
 
 export interface Chunk {
   items: Item[];
@@ -35,19 +35,24 @@ export async function* readChunks(files: Found[], options: ReadOptions): AsyncGe
     heldBytes = 0;
     return chunk;
   };
+  const add = (piece: Piece): Chunk[] => {
+    const full: Chunk[] = [];
+    readBytes += piece.weightBytes;
+    for (const item of piece.items) {
+      const sizeBytes = isInput(item) ? item.value.length : 0;
+      const isFull = items.length === CHUNK_INPUTS_MAX || (items.length > 0 && heldBytes + sizeBytes > CHUNK_BYTES_MAX);
+      if (isFull) full.push(take());
+      items.push(item);
+      heldBytes += sizeBytes;
+    }
+    return full;
+  };
   for (;;) {
     const next = pieces.next();
     if (items.length > 0 && (await isLate(next))) yield take();
     const { done, value } = await next;
     if (done) break;
-    readBytes += value.weightBytes;
-    for (const item of value.items) {
-      const sizeBytes = isInput(item) ? item.value.length : 0;
-      const full = items.length === CHUNK_INPUTS_MAX || (items.length > 0 && heldBytes + sizeBytes > CHUNK_BYTES_MAX);
-      if (full) yield take();
-      items.push(item);
-      heldBytes += sizeBytes;
-    }
+    yield* add(value);
   }
   if (items.length > 0) yield take();
 }
