@@ -13,14 +13,14 @@ function newRoot() {
 
 storeContract(async () => directoryStore(newRoot()));
 
-test('what a killed writer left is never listed, and goes once it is old', async () => {
+test('what a killed writer left is never listed, and the next writer removes it once it is old', async () => {
   const root = newRoot();
   const store = directoryStore(root);
   await store.put('a', Buffer.from('1'));
   const [old, recent] = ['old', 'recent'].map((name) => join(root, '.unfinished', name));
   for (const path of [old, recent]) writeFileSync(path, 'half');
   utimesSync(old, 0, 0);
-  await store.put('b', Buffer.from('2'));
+  await directoryStore(root).put('b', Buffer.from('2'));
   expect([existsSync(old), existsSync(recent)]).toEqual([false, true]);
   for await (const { key } of store.list('')) expect(['a', 'b']).toContain(key);
   if (process.platform !== 'win32') expect(statSync(root).mode & 0o077).toBe(0);

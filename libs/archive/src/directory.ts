@@ -18,16 +18,23 @@ const UNFINISHED_KEPT_MS = 3_600_000;
 /** Touches the disk only when it is used. */
 export function directoryStore(root: string): Store {
   const pathOf = (key: string): string => join(root, checkedKey(key));
+  const unfinished = join(root, UNFINISHED);
+  let sweepAtMs = 0;
   const store: Store = {
     location: root,
     async put(key, bytes) {
-      if (!(await isStored(store, key, bytes))) await writeDurably(join(root, UNFINISHED), pathOf(key), bytes);
+      if (await isStored(store, key, bytes)) return;
+      if (Date.now() >= sweepAtMs) {
+        sweepAtMs = Date.now() + UNFINISHED_KEPT_MS;
+        await sweep(unfinished);
+      }
+      await writeDurably(unfinished, pathOf(key), bytes);
     },
     get: async (key, { range } = {}) => read(pathOf(key), range).catch(unlessMissing),
     list: (prefix) => walk(root, prefix.slice(0, prefix.lastIndexOf('/') + 1), prefix),
     async delete(key) {
       await rm(pathOf(key), { force: true });
-      await sweep(join(root, UNFINISHED));
+      await sweep(unfinished);
     },
   };
   return store;
@@ -37,19 +44,21 @@ async function writeDurably(unfinished: string, path: string, bytes: Uint8Array)
   // Invoices hold personal data.
   const firstMade = await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   await mkdir(unfinished, { recursive: true, mode: 0o700 });
-  await sweep(unfinished);
   const draft = join(unfinished, randomUUID());
   try {
     await writeFile(draft, bytes, { flush: true });
     if (!(await readFile(draft)).equals(bytes)) throw new Error(`${path} does not read back as it was written`);
     await rename(draft, path);
-  } finally {
+  } catch (error) {
     await rm(draft, { force: true });
+    throw error;
   }
   const top = dirname(firstMade ?? path);
+  const changed: string[] = [];
   for (let folder = path; folder !== top && folder !== dirname(folder); folder = dirname(folder)) {
-    await syncFolder(dirname(folder));
+    changed.push(dirname(folder));
   }
+  await Promise.all(changed.map(syncFolder));
 }
 
 /** A new name is durable only once its folder is. Windows has no such call. */

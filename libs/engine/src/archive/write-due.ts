@@ -24,7 +24,7 @@ export interface Written {
 
 const SESSIONS_PER_READ = 100;
 const SMALL_SESSION_BYTES = 4_000_000;
-const SMALL_SESSIONS_AT_ONCE = 8;
+const SMALL_SESSIONS_AT_ONCE = 16;
 const ROWS_PER_READ = 250;
 const INPUTS_PER_FILE_MAX = 2000;
 const FAILURES_IN_A_ROW_MAX = 20;
