@@ -5,14 +5,26 @@ export interface TarFile {
 }
 
 const RECORD_BYTES = 512;
-const SCRATCH_BYTES = 1_500_000;
-const SCRATCHES_KEPT_MAX = 6;
+const SCRATCH_STEP_BYTES = 128 * 1024;
+const SCRATCH_KEPT_BYTES_MAX = 10_000_000;
 const FIELD = { name: 0, mode: 100, owner: 108, size: 124, time: 136, checksum: 148, type: 156, magic: 257 };
 
 export const TAR_END: Uint8Array = Buffer.alloc(2 * RECORD_BYTES);
 
 /** A new buffer for each block would cost fresh pages, and a full collection every so often. */
 const scratches: Buffer[] = [];
+
+function takeScratch(size: number): Buffer {
+  const rounded = Math.ceil(size / SCRATCH_STEP_BYTES) * SCRATCH_STEP_BYTES;
+  const at = scratches.findLastIndex(({ length }) => length === rounded);
+  return at < 0 ? Buffer.allocUnsafeSlow(rounded) : (scratches.splice(at, 1)[0] as Buffer);
+}
+
+/** Those that were used longest ago make room. */
+function keepScratch(scratch: Buffer): void {
+  scratches.push(scratch);
+  while (scratches.reduce((total, { length }) => total + length, 0) > SCRATCH_KEPT_BYTES_MAX) scratches.shift();
+}
 
 /**
  * Writes plain ustar. Headers are filled in from a template, because a tar library's streams cost more for each file
@@ -36,10 +48,9 @@ export class TarWriter {
   /** Gives `use` the files' records at once, in a buffer that is good until its promise settles. */
   async withRecords<T>(files: TarFile[], use: (records: Buffer) => Promise<T>): Promise<T> {
     const size = files.reduce((total, { bytes }) => total + recordBytes(bytes.length), 0);
-    const fits = size <= SCRATCH_BYTES;
-    const scratch = (fits && scratches.pop()) || Buffer.allocUnsafeSlow(Math.max(size, SCRATCH_BYTES));
+    const scratch = takeScratch(size);
     const result = await use(this.#writeFiles(scratch.subarray(0, size), files));
-    if (fits && scratches.length < SCRATCHES_KEPT_MAX) scratches.push(scratch);
+    keepScratch(scratch);
     return result;
   }
 
