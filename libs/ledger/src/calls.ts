@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import { insertRows, updateRows } from './bulk.ts';
+import { fixedQuery } from './fixed-query.ts';
 import type { Sql, Tx } from './ledger.ts';
 
 /** One of KSeF's counters: a group of calls, for a context or for the whole address. */
@@ -8,18 +9,24 @@ export interface Counter {
   group: string;
 }
 
-/** Times of the counter's latest calls, newest first. */
-export async function readCalls({ db }: Sql, counter: Counter, sinceMs: number, limit: number): Promise<number[]> {
-  const rows = await db
+const selectCalls = fixedQuery(({ db }, scope: string, group: string, sinceMs: number, limit: number) =>
+  db
     .selectFrom('calls')
     .select('at_ms')
-    .where('scope', '=', counter.scope)
-    .where('rate_group', '=', counter.group)
+    .where('scope', '=', scope)
+    .where('rate_group', '=', group)
     .where('at_ms', '>', sinceMs)
     .orderBy('at_ms', 'desc')
-    .limit(limit)
-    .execute();
-  return rows.map((row) => row.at_ms);
+    .limit(limit),
+);
+
+const selectBlock = fixedQuery(({ db }, scope: string, group: string) =>
+  db.selectFrom('rate_blocks').select('until_ms').where('scope', '=', scope).where('rate_group', '=', group),
+);
+
+/** Times of the counter's latest calls, newest first. */
+export async function readCalls(from: Sql, counter: Counter, sinceMs: number, limit: number): Promise<number[]> {
+  return (await selectCalls(from, counter.scope, counter.group, sinceMs, limit)).map((row) => row.at_ms);
 }
 
 export function addCalls(tx: Tx, { scope, group }: Counter, ids: string[], atMs: number): Promise<void> {
@@ -45,14 +52,8 @@ export function countCalls({ db }: Sql, sinceMs: number): Promise<(Counter & { c
     .execute();
 }
 
-export async function readBlock({ db }: Sql, { scope, group }: Counter): Promise<number> {
-  const row = await db
-    .selectFrom('rate_blocks')
-    .select('until_ms')
-    .where('scope', '=', scope)
-    .where('rate_group', '=', group)
-    .executeTakeFirst();
-  return row?.until_ms ?? 0;
+export async function readBlock(from: Sql, { scope, group }: Counter): Promise<number> {
+  return (await selectBlock(from, scope, group))[0]?.until_ms ?? 0;
 }
 
 export function readBlocks({ db }: Sql, nowMs: number): Promise<(Counter & { until_ms: number })[]> {

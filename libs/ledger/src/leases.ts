@@ -1,4 +1,5 @@
 import { listOf } from './bulk.ts';
+import { fixedQuery } from './fixed-query.ts';
 import type { Sql, Tx } from './ledger.ts';
 import type { Schema } from './schema.ts';
 
@@ -23,9 +24,13 @@ export class LeaseLost extends Error {
   }
 }
 
+const readEpoch = fixedQuery(({ db }, name: string) =>
+  db.selectFrom('leases').select('epoch').where('name', '=', name),
+);
+
 /** Call it first in every transaction that only the holder may commit. */
-export async function assertLease({ db }: Tx, lease: Lease): Promise<void> {
-  const row = await db.selectFrom('leases').select('epoch').where('name', '=', lease.name).executeTakeFirst();
+export async function assertLease(tx: Tx, lease: Lease): Promise<void> {
+  const [row] = await readEpoch(tx, lease.name);
   if (row?.epoch !== lease.epoch) throw new LeaseLost(lease);
 }
 

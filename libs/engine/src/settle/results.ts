@@ -58,9 +58,11 @@ class Results {
   async read(status: SessionStatus, isOverdue: boolean): Promise<boolean> {
     const reference = this.#session.reference as string;
     const hasUpo = status.code === 200;
-    if (hasUpo && this.#upoCount === undefined) await this.#readUpo(reference, status);
-    const awaitsUpo = hasUpo && this.#upoCount === undefined;
+    const isUpoOwed = hasUpo && this.#upoCount === undefined;
+    const upo = isUpoOwed ? await fetchUpo(this.#sender, this.#ask, reference, status) : undefined;
     const members = await this.#members();
+    if (upo) await this.#settleAccepted(members, upo, status);
+    const awaitsUpo = hasUpo && this.#upoCount === undefined;
     if (members.size === 0) return !awaitsUpo;
     if (awaitsUpo && !isOverdue) return false;
 
@@ -79,10 +81,8 @@ class Results {
     return !awaitsUpo;
   }
 
-  async #readUpo(reference: string, status: SessionStatus): Promise<void> {
-    const entries = await fetchUpo(this.#sender, this.#ask, reference, status);
-    if (!entries) return;
-    await settleMembers(this.#sender, this.#session, acceptances(entries, await this.#members()));
+  async #settleAccepted(members: Map<string, number>, entries: UpoEntry[], status: SessionStatus): Promise<void> {
+    await settleMembers(this.#sender, this.#session, takeAccepted(entries, members));
     if (entries.length >= (status.successfulCount ?? 0)) this.#upoCount = entries.length;
   }
 
@@ -118,11 +118,13 @@ class Results {
   }
 }
 
-function acceptances(entries: UpoEntry[], members: Map<string, number>): MemberVerdict[] {
+/** Takes them out of `members`. */
+function takeAccepted(entries: UpoEntry[], members: Map<string, number>): MemberVerdict[] {
   const verdicts: MemberVerdict[] = [];
   for (const entry of entries) {
     const id = members.get(entry.hash);
     if (id !== undefined) verdicts.push({ id, to: accepted(entry) });
+    members.delete(entry.hash);
   }
   return inIdOrder(verdicts);
 }

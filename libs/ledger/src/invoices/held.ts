@@ -1,29 +1,32 @@
+import { fixedQuery } from '../fixed-query.ts';
 import type { Sql } from '../ledger.ts';
 import type { InvoiceRow } from '../schema.ts';
 
 /** Held invoices of a context whose time to be looked at again has come. */
-export function readDue({ db }: Sql, context: string, nowMs: number, limit: number): Promise<InvoiceRow[]> {
-  return db
-    .selectFrom('invoices')
-    .selectAll()
-    .where('context', '=', context)
-    .where('retry_at_ms', '<=', nowMs)
-    .orderBy('retry_at_ms')
-    .orderBy('id')
-    .limit(limit)
-    .execute();
-}
+export const readDue: (from: Sql, context: string, nowMs: number, limit: number) => Promise<InvoiceRow[]> = fixedQuery(
+  ({ db }, context: string, nowMs: number, limit: number) =>
+    db
+      .selectFrom('invoices')
+      .selectAll()
+      .where('context', '=', context)
+      .where('retry_at_ms', '<=', nowMs)
+      .orderBy('retry_at_ms')
+      .orderBy('id')
+      .limit(limit),
+);
 
-export async function nextDueAtMs({ db }: Sql, context: string): Promise<number | undefined> {
-  const row = await db
+const selectNextDue = fixedQuery(({ db }, context: string) =>
+  db
     .selectFrom('invoices')
     .select('retry_at_ms')
     .where('context', '=', context)
     .where('retry_at_ms', 'is not', null)
     .orderBy('retry_at_ms')
-    .limit(1)
-    .executeTakeFirst();
-  return row?.retry_at_ms ?? undefined;
+    .limit(1),
+);
+
+export async function nextDueAtMs(from: Sql, context: string): Promise<number | undefined> {
+  return (await selectNextDue(from, context))[0]?.retry_at_ms ?? undefined;
 }
 
 /** Invoices held under this code and issued on or after the date. */

@@ -1,4 +1,5 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
+import { fixedQuery } from '../fixed-query.ts';
 import type { Sql } from '../ledger.ts';
 import type { InvoiceRow, Schema } from '../schema.ts';
 
@@ -11,28 +12,40 @@ export interface QueueSummary {
   hasUrgent: boolean;
 }
 
+const selectNextHead = fixedQuery((from, context: string, afterQueue: string) =>
+  queued(from, context)
+    .select(['queue', 'id', 'received_at_ms', 'urgent'])
+    .where('queue', '>', afterQueue)
+    .orderBy('queue')
+    .orderBy('urgent', 'desc')
+    .orderBy('id')
+    .limit(1),
+);
+
+const selectCount = fixedQuery((from, context: string, queue: string, countMax: number) =>
+  from.db
+    .selectFrom(queued(from, context).where('queue', '=', queue).select('id').limit(countMax).as('capped'))
+    .select(sql<number>`count(*)`.as('count')),
+);
+
+const selectBulkHead = fixedQuery((from, context: string, queue: string) =>
+  queued(from, context)
+    .select(['id', 'received_at_ms'])
+    .where('queue', '=', queue)
+    .where('urgent', '=', 0)
+    .orderBy('id')
+    .limit(1),
+);
+
 /** Costs the same however long the queues are. */
 export async function summarizeQueues(from: Sql, context: string, countMax: number): Promise<QueueSummary[]> {
   const summaries: QueueSummary[] = [];
   for (let after = ''; ; ) {
-    const head = await queued(from, context)
-      .select(['queue', 'id', 'received_at_ms', 'urgent'])
-      .where('queue', '>', after)
-      .orderBy('queue')
-      .orderBy('urgent', 'desc')
-      .orderBy('id')
-      .limit(1)
-      .executeTakeFirst();
+    const [head] = await selectNextHead(from, context, after);
     if (!head?.queue) return summaries;
     after = head.queue;
-    const members = queued(from, context).where('queue', '=', head.queue);
-    const { count } = await from.db
-      .selectFrom(members.select('id').limit(countMax).as('capped'))
-      .select(sql<number>`count(*)`.as('count'))
-      .executeTakeFirstOrThrow();
-    const bulkHead = head.urgent
-      ? await members.select(['id', 'received_at_ms']).where('urgent', '=', 0).orderBy('id').limit(1).executeTakeFirst()
-      : undefined;
+    const count = (await selectCount(from, context, head.queue, countMax))[0]?.count ?? 0;
+    const [bulkHead] = head.urgent ? await selectBulkHead(from, context, head.queue) : [];
     const oldest = bulkHead && bulkHead.id < head.id ? bulkHead : head;
     const hasUrgent = head.urgent === 1;
     summaries.push({ name: head.queue, count, oldestId: oldest.id, oldestAtMs: oldest.received_at_ms, hasUrgent });
@@ -49,9 +62,10 @@ export function queueHead(
   return queued(from, context).where('queue', '=', queue).orderBy('urgent', 'desc').orderBy('id').limit(limit);
 }
 
-export function readQueueHead(from: Sql, context: string, queue: string, limit: number): Promise<InvoiceRow[]> {
-  return queueHead(from, context, queue, limit).selectAll().execute();
-}
+export const readQueueHead: (from: Sql, context: string, queue: string, limit: number) => Promise<InvoiceRow[]> =
+  fixedQuery((from, context: string, queue: string, limit: number) =>
+    queueHead(from, context, queue, limit).selectAll(),
+  );
 
 /** Ids of a context's queued invoices, up to a limit. */
 export async function readQueuedIds(from: Sql, context: string, limit: number): Promise<number[]> {

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type Kysely, sql } from 'kysely';
+import { CompiledQuery, type Kysely } from 'kysely';
 import type { Schema } from '../schema.ts';
 
 type Db = Kysely<Schema>;
@@ -12,6 +12,10 @@ interface Job {
 
 /** A commit takes no more work once it has run this long, so that the event loop gets its turn. */
 const SHARE_FOR_MS = 3;
+
+const SAVEPOINT = CompiledQuery.raw('savepoint job');
+const UNDO = CompiledQuery.raw('rollback to job');
+const RELEASE = CompiledQuery.raw('release job');
 
 /** Runs transactions one after another. Small ones that wait together share a commit, and so its fsync. */
 export class SharedCommits {
@@ -63,16 +67,16 @@ export class SharedCommits {
 
 /** Gives the way to tell the caller, for after the commit. */
 async function runApart(db: Db, job: Job): Promise<() => void> {
-  await sql`savepoint job`.execute(db);
+  await db.executeQuery(SAVEPOINT);
   let end: () => void;
   try {
     const result = await job.work(db);
     end = () => job.resolve(result);
   } catch (error) {
     // A full disk has undone the whole transaction, and then fails everyone in it.
-    await sql`rollback to job`.execute(db).catch(() => Promise.reject(error));
+    await db.executeQuery(UNDO).catch(() => Promise.reject(error));
     end = () => job.reject(error);
   }
-  await sql`release job`.execute(db);
+  await db.executeQuery(RELEASE);
   return end;
 }
