@@ -1,5 +1,7 @@
+import { hash } from 'node:crypto';
+import { sampleNip } from '@ksef-pipeline/invoice/samples';
 import { expect, test } from 'vitest';
-import { event, MINUTE_MS, simulate } from './rig.ts';
+import { event, MINUTE_MS, SELLER, simulate } from './rig.ts';
 
 test('the same bytes are sent once, and each input hears under its own client_ref and key', () =>
   simulate({}, async (rig) => {
@@ -148,4 +150,23 @@ test('the same bytes may mend an unknown context or add a flag, and the first in
     await node.record([event({ xml, urgent: true, offline: true }), wrong]);
     expect(await node.finals(ids)).toMatchObject(Array(2).fill({ lane: 'online', invoicing_mode: 'offline' }));
     expect((await node.engine.status()).invoices).toMatchObject({ accepted: 1, held: 0, queued: 0 });
+  }));
+
+test("sellers' mixed inputs get neighbouring ids, and each keeps its own order, bytes and refusal", () =>
+  simulate({}, async (rig) => {
+    const other = sampleNip(2);
+    const node = await rig.start({ contexts: [SELLER, other] });
+    const of = (sellerNip) => rig.inputs(1, {}, { sellerNip })[0];
+    const broken = event({ xml: rig.xml({ sellerNip: other }).replace('<P_15>', '<P_15>x') });
+    const garbage = event({ xml: 'garbage' });
+    const inputs = [of(SELLER), broken, of(SELLER), of(other), garbage, of(other), of(SELLER), of(other)];
+    const outcomes = await node.send(inputs);
+    const ids = outcomes.map(({ id }) => id);
+    expect(ids.map((id) => id - ids[0])).toEqual([0, 2, 1, 3, 4, 5, 7, 6]);
+    const numbers = new Map(rig.simulator.accepted().map(({ hash, ksefNumber }) => [hash, ksefNumber]));
+    const hashes = inputs.map(({ value }) => hash('sha256', JSON.parse(value).xml, 'base64'));
+    expect(numbers.size).toBe(6);
+    expect(outcomes.map((outcome) => outcome.ksef_number)).toEqual(hashes.map((one) => numbers.get(one) ?? null));
+    const refused = await node.engine.refusedInputs(ids);
+    expect([1, 4].map((at) => Buffer.from(refused.get(ids[at]).value))).toEqual([broken.value, garbage.value]);
   }));

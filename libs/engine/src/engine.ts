@@ -44,7 +44,7 @@ export interface Engine extends Pipeline {
 }
 
 /** Packing is shared fairly: a context has at most one batch waiting for its turn. */
-const PACKING_AT_ONCE = 4;
+const PACKING_AT_ONCE = 12;
 const WAKING_AT_ONCE = 16;
 
 export async function startEngine(setup: EngineSetup): Promise<Engine> {

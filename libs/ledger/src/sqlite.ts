@@ -112,7 +112,7 @@ async function connect(path: string): Promise<DatabaseSyncInstance> {
       database.exec(`
         pragma journal_mode = wal; pragma synchronous = full; pragma fullfsync = on;
         pragma cache_size = -16000; pragma temp_store = memory;
-        pragma wal_autocheckpoint = 2000; pragma journal_size_limit = 67108864`),
+        pragma wal_autocheckpoint = 4000; pragma journal_size_limit = 67108864`),
     );
     return database;
   } catch (error) {

@@ -27,5 +27,5 @@ export const DEFAULT_ACCOUNT = 'default';
 export const INPUT_BYTES_MAX = 16_000_000;
 
 /** What one worker task and one transaction take. `record` splits larger calls, which may come in any size. */
-export const CHUNK_INPUTS_MAX = 500;
+export const CHUNK_INPUTS_MAX = 1000;
 export const CHUNK_BYTES_MAX = 4_000_000;

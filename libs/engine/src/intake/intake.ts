@@ -30,6 +30,9 @@ interface Lane {
   lastRecorded: Promise<void>;
 }
 
+/** While urgent invoices are expected, each of which may have to wait for a chunk's transaction. */
+const SHORT_CHUNK_INPUTS_MAX = CHUNK_INPUTS_MAX / 2;
+
 /**
  * Gathers inputs into chunks, each inspected by one task and recorded by one transaction. When idle a chunk leaves at
  * once; under load callers share one, and so share its fsync.
@@ -70,7 +73,8 @@ export class Intake {
 
   #dispatch(lane: Lane): void {
     while (lane.waiting.length > 0 && lane.underWay < (lane.urgent ? 2 : this.#core.tasks.width)) {
-      const entries = lane.waiting.splice(0, chunkLength(lane.waiting));
+      const lengthMax = this.#core.rightOfWay.isExpected ? SHORT_CHUNK_INPUTS_MAX : CHUNK_INPUTS_MAX;
+      const entries = lane.waiting.splice(0, chunkLength(lane.waiting, lengthMax));
       lane.underWay += 1;
       if (lane.urgent) this.#core.rightOfWay.claim();
       const inspected = this.#inspect(entries, lane.urgent);
@@ -139,12 +143,12 @@ function newLane(urgent: boolean): Lane {
   return { urgent, waiting: [], underWay: 0, lastRecorded: Promise.resolve() };
 }
 
-function chunkLength(waiting: Entry[]): number {
+function chunkLength(waiting: Entry[], lengthMax: number): number {
   let length = 0;
   let bytes = 0;
   for (const { input } of waiting) {
     bytes += input.value.length;
-    if (length === CHUNK_INPUTS_MAX || (length > 0 && bytes > CHUNK_BYTES_MAX)) break;
+    if (length === lengthMax || (length > 0 && bytes > CHUNK_BYTES_MAX)) break;
     length += 1;
   }
   return length;

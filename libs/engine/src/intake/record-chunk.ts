@@ -1,11 +1,11 @@
-import { nextId, updateRows } from '@ksef-pipeline/ledger/bulk';
+import { groupBy, nextId, updateRows } from '@ksef-pipeline/ledger/bulk';
 import { resolveReplaced } from '@ksef-pipeline/ledger/invoices/claims';
 import { insertInvoices, insertRefusedInputs } from '@ksef-pipeline/ledger/invoices/insert';
 import { errorColumns, errorOf, isFailure, isFinal, isNews } from '@ksef-pipeline/ledger/invoices/status';
 import type { Change, Move } from '@ksef-pipeline/ledger/invoices/transition';
 import type { Tx } from '@ksef-pipeline/ledger/ledger';
 import { announceOutcomes } from '@ksef-pipeline/ledger/outbox';
-import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
+import type { InvoiceRow, Schema } from '@ksef-pipeline/ledger/schema';
 import { insertSegments } from '@ksef-pipeline/ledger/segments';
 import { SELLER_NOT_ALLOWED } from '../accounts/account.ts';
 import { stoppedContexts } from '../send/context-holds.ts';
@@ -52,18 +52,15 @@ export async function recordChunk(core: Core, tx: Tx, chunk: Chunk): Promise<Adm
 
   await conclude(core, tx, replaced);
   await storeSegments(tx, fresh, chunk.segments);
-  await insertInvoices(tx, fresh);
+  await insertInvoices(
+    tx,
+    fresh.toSorted((a, b) => a.id - b.id),
+  );
   await resolveReplaced(
     tx,
     fresh.filter((row) => row.claim !== null).map((row) => row.id),
   );
-  const refused = fresh.filter(
-    (row) => row.status === 'invalid' && row.channel === 'kafka' && !chunk.inputs[row.id - firstId]?.oversizeBytes,
-  );
-  await insertRefusedInputs(
-    tx,
-    refused.map((row) => refusedInput(row.id, chunk.inputs[row.id - firstId])),
-  );
+  await insertRefusedInputs(tx, refusedInputs(chunk, fresh));
   const checkedAgain = repeated.filter((row) => row.status === 'invalid');
   await updateRows(
     tx,
@@ -76,12 +73,22 @@ export async function recordChunk(core: Core, tx: Tx, chunk: Chunk): Promise<Adm
 }
 
 function stamp({ quota }: Core, rows: InvoiceRow[], firstId: number, nowMs: number): void {
-  for (const [index, row] of rows.entries()) {
+  for (const [index, row] of inIdOrder(rows).entries()) {
     row.id = firstId + index;
     row.received_at_ms = nowMs;
     const bar = quota?.bar(row);
     if (bar) Object.assign(row, BARRED, errorColumns(bar));
   }
+}
+
+/**
+ * A seller's rows get neighbouring ids, and so share the pages that its batch will rewrite. Rows that have a seller or a
+ * context in common keep their order, and no row passes one whose seller is unknown or is not its context.
+ */
+function inIdOrder(rows: InvoiceRow[]): InvoiceRow[] {
+  let fixed = 0;
+  const groups = groupBy(rows, (row) => (row.seller_nip === row.context ? `${fixed} ${row.context}` : ++fixed));
+  return [...groups.values()].flat();
 }
 
 function planChunk(rows: InvoiceRow[], digests: string[], claims: Claims, rules: AdmissionRules, nowMs: number): Plan {
@@ -152,8 +159,14 @@ function placeBodies(rows: InvoiceRow[], firstSegmentId: number): void {
   for (const row of rows) if (row.segment_id !== null) row.segment_id += firstSegmentId;
 }
 
-function refusedInput(id: number, input: Input | undefined) {
-  return { invoice_id: id, value: input?.value ?? new Uint8Array(), headers: JSON.stringify(input?.headers ?? {}) };
+/** An invalid Kafka record is kept as it came, for its dead letter. */
+function refusedInputs({ inputs, rows }: Chunk, fresh: InvoiceRow[]): Schema['refused_inputs'][] {
+  const refused = new Set(fresh.filter((row) => row.status === 'invalid' && row.channel === 'kafka'));
+  if (refused.size === 0) return [];
+  return rows.flatMap((row, index) => {
+    const { value, headers = {}, oversizeBytes } = inputs[index] as Input;
+    return refused.has(row) && !oversizeBytes ? { invoice_id: row.id, value, headers: JSON.stringify(headers) } : [];
+  });
 }
 
 /** Every input hears of an outcome that is known already, a repeat too; the others hear when there is one. */

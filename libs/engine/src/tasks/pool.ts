@@ -21,7 +21,7 @@ const THREADS_MAX = 4;
 /** Threads start when first needed. Urgent invoices have one of their own, so no bulk chunk is ever in their way. */
 export function createTaskPool(options: PoolOptions): TaskPool {
   const threads = options.threads ?? Math.min(availableParallelism(), THREADS_MAX);
-  const width = threads + 2;
+  const width = threads + 1;
   /** A new buffer for each chunk would cost fresh pages, and full collections in both threads. */
   const spares: SharedArrayBuffer[] = [];
   const pools = new Map<boolean, Piscina>();
@@ -49,7 +49,7 @@ export function createTaskPool(options: PoolOptions): TaskPool {
     async inspect(request, urgent) {
       const message = writeRequest(request, spares.pop());
       const result = await poolFor(urgent).run(message, { name: 'inspect' });
-      if (spares.length <= width) spares.push(message.values);
+      if (spares.length < width) spares.push(message.values);
       return readResult(result);
     },
     readUpo: (bytes) => poolFor(false).run(bytes, { name: 'readUpo' }),

@@ -25,6 +25,11 @@ export class RightOfWay {
     this.#clock = clock;
   }
 
+  /** An urgent invoice came lately, so more may. */
+  get isExpected(): boolean {
+    return this.#clock.nowMs() < this.#expectedUntilMs;
+  }
+
   claim(): void {
     const clock = this.#clock;
     const sinceMs = clock.nowMs();
@@ -45,7 +50,7 @@ export class RightOfWay {
 
   /** For bulk work, before each step. */
   async yield(): Promise<void> {
-    if (this.#clock.nowMs() >= this.#expectedUntilMs) return;
+    if (!this.isExpected) return;
     await this.#inTurn(async () => {
       for (let turn = 0; turn < TURNS_BETWEEN_STEPS; turn++) await this.#clock.sleep(0);
       await this.#claim?.ended;

@@ -11,7 +11,7 @@ interface Job {
 }
 
 /** A commit takes no more work once it has run this long, so that the event loop gets its turn. */
-const SHARE_FOR_MS = 3;
+const SHARE_FOR_MS = 8;
 
 const SAVEPOINT = CompiledQuery.raw('savepoint job');
 const UNDO = CompiledQuery.raw('rollback to job');
