@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import { createSecureContext } from 'node:tls';
 import { startKafka } from '@ksef-pipeline/kafka/service';
 import type { KafkaSettings, SaslSettings, TlsSettings } from '@ksef-pipeline/kafka/settings';
@@ -6,6 +5,7 @@ import { CommandError, EXIT_CANNOT_WORK, messageOf, reportFailure } from '../fai
 import type { Runtime } from '../runtime.ts';
 import { accountNamed } from '../settings/accounts.ts';
 import type { Settings } from '../settings/schema.ts';
+import { readSmallText } from '../settings/small-file.ts';
 import { oauthTokens } from './oauth-token.ts';
 import type { Part } from './part.ts';
 
@@ -52,9 +52,7 @@ export function kafkaSettingsOf(needs: Needs): KafkaSettings {
 
 async function readTls({ caFile, certFile, keyFile, keyPassword }: Settings['kafka']['tls']): Promise<TlsSettings> {
   try {
-    const [ca, cert, key] = await Promise.all(
-      [caFile, certFile, keyFile].map((path) => path && readFile(path, 'utf8')),
-    );
+    const [ca, cert, key] = await Promise.all([caFile, certFile, keyFile].map((path) => path && readSmallText(path)));
     const files = { ca, cert, key, passphrase: await keyPassword?.() };
     createSecureContext(files);
     return files;
