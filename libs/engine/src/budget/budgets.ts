@@ -27,7 +27,7 @@ interface Granted {
 }
 
 /** A long wait is checked again this often, since KSeF may raise the limit meanwhile. */
-const RECHECK_MS = 30_000;
+export const RECHECK_MS = 30_000;
 /** How much longer than its timeout a call may still be on its way. */
 const IN_TRANSIT_MS = 10_000;
 

@@ -93,7 +93,7 @@ function inIdOrder(rows: InvoiceRow[]): InvoiceRow[] {
 
 function planChunk(rows: InvoiceRow[], digests: string[], claims: Claims, rules: AdmissionRules, nowMs: number): Plan {
   const plan: Plan = { admissions: [], fresh: [], repeated: [], replaced: [], amendments: [] };
-  const firstId = rows[0]?.id ?? 0;
+  const firstId = Math.min(...rows.map((row) => row.id));
 
   function admit(row: InvoiceRow, digest: string): Admission {
     const bar = row.error_code === SELLER_NOT_ALLOWED && row.channel === 'http' && errorOf(row);

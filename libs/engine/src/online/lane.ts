@@ -6,6 +6,7 @@ import { transition } from '@ksef-pipeline/ledger/invoices/transition';
 import type { Tx } from '@ksef-pipeline/ledger/ledger';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
 import { joinOnlineSession } from '@ksef-pipeline/ledger/sessions';
+import { RECHECK_MS } from '../budget/budgets.ts';
 import { currentOf } from '../intake/readmit.ts';
 import { ONLINE_QUEUE } from '../send/queues.ts';
 import type { Sender } from '../send/sender.ts';
@@ -91,11 +92,11 @@ export class OnlineLane {
     if (!access.maySend) return clock.nowMs() + KEEP_WARM_EVERY_MS;
     // No session is opened for an invoice that could not use it.
     const waitMs = this.#sessions.isWarm(form) ? 0 : await budget.waitMs('invoiceSend');
-    if (waitMs > PLACE_WAIT_MAX_MS) return clock.nowMs() + Math.min(waitMs, KEEP_WARM_EVERY_MS);
-    const session = await this.#sessions.get(form);
-    this.#failures = 'kind' in session ? this.#failures + 1 : 0;
-    if ('kind' in session) return clock.nowMs() + backoffMs(this.#failures, 1000, 300_000, core.random);
+    if (waitMs > PLACE_WAIT_MAX_MS) return clock.nowMs() + Math.min(waitMs, RECHECK_MS);
     for (const giveUpAtMs = clock.nowMs() + PLACE_WAIT_MAX_MS; ; ) {
+      const session = await this.#sessions.get(form);
+      this.#failures = 'kind' in session ? this.#failures + 1 : 0;
+      if ('kind' in session) return clock.nowMs() + backoffMs(this.#failures, 1000, 300_000, core.random);
       const boarding = await this.#sender.write((tx) => this.#board(tx, session, invoice.id));
       if (boarding && 'place' in boarding) this.#send(session, boarding);
       if (!boarding || 'place' in boarding) return undefined;

@@ -1,4 +1,4 @@
-import type { Budget, CallFailure, CallOptions, Place } from '@ksef-pipeline/ksef/call';
+import type { CallFailure, CallOptions, Place } from '@ksef-pipeline/ksef/call';
 import type { InvoiceStatus } from '@ksef-pipeline/ksef/ksef';
 import type { InvoiceRow } from '@ksef-pipeline/ledger/schema';
 import { readBody } from '@ksef-pipeline/ledger/segments';
@@ -87,9 +87,9 @@ export class OnlineSends {
     let waitMs = Math.round(this.#expectedMs);
     // When the question was meant to be asked: a delay of our own says nothing of KSeF.
     let dueAfterMs = waitMs;
-    for (let polls = 0; core.clock.nowMs() - sentAtMs < POLLING_MAX_MS && access.isAvailable; polls++) {
+    for (let polls = 0; core.clock.nowMs() + waitMs - sentAtMs < POLLING_MAX_MS; polls++) {
       const place = await this.#placeAfter(waitMs);
-      if ('resumeAtMs' in place) break;
+      if (!place) break;
       const askedAfterMs = core.clock.nowMs() - sentAtMs;
       const result = await access.call(ask, { place, waitMaxMs: POLL_PLACE_WAIT_MAX_MS });
       if (result.kind === 'throttled' || result.kind === 'denied') break;
@@ -103,13 +103,19 @@ export class OnlineSends {
     return undefined;
   }
 
-  /** Taking a place costs a commit, which is made while there is a wait anyway. */
-  async #placeAfter(waitMs: number): ReturnType<Budget['take']> {
-    const { budget, core, halted } = this.#sender;
+  /**
+   * Taking a place costs a commit, which is made while there is a wait anyway. Undefined if the budget has none, or the
+   * breaker is open: a call that has a place does not look at it.
+   */
+  async #placeAfter(waitMs: number): Promise<Place | undefined> {
+    const { access, budget, core, halted } = this.#sender;
     const atMs = core.clock.nowMs() + waitMs;
-    if (waitMs > PLACE_LEAD_MS) await core.clock.sleep(waitMs - PLACE_LEAD_MS, halted);
+    if (waitMs > PLACE_LEAD_MS && access.isAvailable) await core.clock.sleep(waitMs - PLACE_LEAD_MS, halted);
+    if (!access.isAvailable) return undefined;
     const place = await budget.take('invoiceStatus', { waitMaxMs: POLL_PLACE_WAIT_MAX_MS, signal: halted });
-    if (atMs > core.clock.nowMs()) await core.clock.sleep(atMs - core.clock.nowMs(), halted);
+    if ('resumeAtMs' in place) return undefined;
+    // Too short to need the signal, and the call finishes the place even if that has aborted.
+    if (atMs > core.clock.nowMs()) await core.clock.sleep(Math.min(atMs - core.clock.nowMs(), PLACE_LEAD_MS));
     return place;
   }
 

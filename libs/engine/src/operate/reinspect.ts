@@ -11,11 +11,10 @@ import { inspectFetching } from '../intake/inspect-fetching.ts';
 import { newRow } from '../intake/new-row.ts';
 import { certificateLink } from '../online/offline.ts';
 import type { Core } from '../setup.ts';
-import type { InspectedChunk } from '../tasks/inspect-chunk.ts';
+import type { Segment } from '../tasks/chunk-bodies.ts';
 import { currentRules } from './current-rules.ts';
 import type { Skips } from './skips.ts';
 
-type Segment = InspectedChunk['segments'][number];
 type Asked = { invoice: InvoiceRow; input: Input };
 
 /** By id, what each invalid invoice would be if it arrived now. A valid one comes with the segment of its body. */

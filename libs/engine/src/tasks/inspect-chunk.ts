@@ -38,7 +38,7 @@ export interface InspectedChunk {
 
 type Inspector = (bytes: Uint8Array, rules: InspectionRules) => Inspection;
 
-/** Each context gets a segment of its own, so that packing one's batch never inflates another's invoices. */
+/** A segment holds one context's bodies, so that packing its batch never inflates another's invoices. */
 export function inspectChunk(inspector: Inspector, request: ChunkRequest): InspectedChunk {
   const bodies = new ChunkBodies();
   const inputs = request.inputs.map((input) => {

@@ -7,7 +7,7 @@ type Input = ChunkRequest['inputs'][number];
 
 export interface RequestMessage extends Omit<ChunkRequest, 'inputs'> {
   /** The inputs' values, one after another. */
-  values: SharedArrayBuffer;
+  values: ArrayBufferLike;
   inputs: (Omit<Input, 'value'> & { size: number })[];
 }
 
@@ -15,10 +15,38 @@ export interface ResultMessage extends Omit<InspectedChunk, 'inputs'> {
   inputsJson: string;
 }
 
-/** The values are copied into `spare` if they fit. It may be used again once the thread has answered. */
-export function writeRequest({ inputs, ...request }: ChunkRequest, spare?: SharedArrayBuffer): RequestMessage {
-  const size = inputs.reduce((total, { value }) => total + value.length, 0);
-  const values = spare && spare.byteLength >= size ? spare : new SharedArrayBuffer(Math.max(size, CHUNK_BYTES_MAX));
+/**
+ * Lends up to `count` shared buffers: a new buffer for each chunk would cost fresh pages, and full collections in both
+ * threads. None is ever let go, since V8 does not count them when it decides to collect.
+ */
+export class RequestBuffers {
+  readonly #free: SharedArrayBuffer[] = [];
+  #unmade: number;
+
+  constructor(count: number) {
+    this.#unmade = count;
+  }
+
+  /** `run` must not settle while a thread may still read the message. */
+  async withMessage<T>(
+    request: ChunkRequest,
+    run: (message: RequestMessage, moved: ArrayBuffer[]) => Promise<T>,
+  ): Promise<T> {
+    const size = request.inputs.reduce((total, { value }) => total + value.length, 0);
+    const shared = size <= CHUNK_BYTES_MAX ? this.#lend() : undefined;
+    if (shared) return run(writeRequest(request, shared), []).finally(() => this.#free.push(shared));
+    const exact = new ArrayBuffer(size);
+    return run(writeRequest(request, exact), [exact]);
+  }
+
+  #lend(): SharedArrayBuffer | undefined {
+    if (this.#free.length > 0 || this.#unmade === 0) return this.#free.pop();
+    this.#unmade -= 1;
+    return new SharedArrayBuffer(CHUNK_BYTES_MAX);
+  }
+}
+
+function writeRequest({ inputs, ...request }: ChunkRequest, values: ArrayBufferLike): RequestMessage {
   const all = Buffer.from(values);
   let at = 0;
   const described = inputs.map(({ value, format, headers, oversizeBytes, oversizeMessage, fetched }) => {

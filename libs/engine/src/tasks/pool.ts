@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { Piscina } from 'piscina';
-import { readResult, writeRequest } from './messages.ts';
+import { RequestBuffers, type RequestMessage, readResult } from './messages.ts';
 import { STREAMING_TASKS, type Tasks } from './tasks.ts';
 
 export interface PoolOptions {
@@ -22,8 +22,7 @@ const THREADS_MAX = 4;
 export function createTaskPool(options: PoolOptions): TaskPool {
   const threads = options.threads ?? Math.min(availableParallelism(), THREADS_MAX);
   const width = threads + 1;
-  /** A new buffer for each chunk would cost fresh pages, and full collections in both threads. */
-  const spares: SharedArrayBuffer[] = [];
+  const buffers = new RequestBuffers(width);
   const pools = new Map<boolean, Piscina>();
 
   function poolFor(urgent: boolean): Piscina {
@@ -47,10 +46,9 @@ export function createTaskPool(options: PoolOptions): TaskPool {
   return {
     width,
     async inspect(request, urgent) {
-      const message = writeRequest(request, spares.pop());
-      const result = await poolFor(urgent).run(message, { name: 'inspect' });
-      if (spares.length < width) spares.push(message.values);
-      return readResult(result);
+      const run = (message: RequestMessage, moved: ArrayBuffer[]) =>
+        poolFor(urgent).run(message, { name: 'inspect', transferList: moved as never });
+      return readResult(await buffers.withMessage(request, run));
     },
     readUpo: (bytes) => poolFor(false).run(bytes, { name: 'readUpo' }),
     ...STREAMING_TASKS,

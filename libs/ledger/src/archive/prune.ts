@@ -33,7 +33,7 @@ export async function readSegmentIds({ db }: Sql, afterId: number, limit: number
   return (await segments.execute()).map(({ id }) => id);
 }
 
-/** As much as one transaction takes on, which is about the work of rewriting one full segment. */
+/** As much as one transaction takes on, which is about the work of rewriting two full segments. */
 const THINNED_BYTES_MAX = 1_000_000;
 
 /**

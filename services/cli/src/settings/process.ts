@@ -15,7 +15,7 @@ export const processSettings = section(
       }),
       workerThreads: setting(integer(1, 64).optional(), {
         env: 'KSEF_WORKER_THREADS',
-        about: 'Threads that inspect invoices and pack batches.',
+        about: 'Threads that inspect invoices and read UPOs.',
         defaultNote: 'one per core, up to 4',
       }),
       drainDeadline: setting(durationMs.prefault('25s'), {
