@@ -37,7 +37,7 @@ function createMetrics({ core, readKafkaLag }: MetricsOptions): () => Promise<st
     const kafka = { up: 'ksef_kafka_up', help: 'The Kafka brokers answer', read: guarded(core, readKafkaLag) };
     refreshers.push(gaugesOf(registry, kafka, KAFKA_GAUGES));
   }
-  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
+  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 500 });
   for (const name of MISNAMED_DEFAULTS) registry.removeSingleMetric(name);
 
   let last: { text: Promise<string>; staleAtMs: number } | undefined;
