@@ -48,7 +48,7 @@ afterAll(async () => {
 
 function client(context = NIP, credentials = { token: 'any' }) {
   const connection = { baseUrl: running.url, transport: network.transport, clock };
-  const budget = { take: async () => ({ atMs: Date.now(), finish() {} }), block: async () => {} };
+  const budget = { take: async () => ({ atMs: clock.nowMs(), finish() {} }), block: async () => {} };
   const [publicKeys, log] = [createPublicKeys(connection), pino({ enabled: false })];
   return createKsef({ ...connection, budget, context, credentials: async () => credentials, publicKeys, log });
 }
