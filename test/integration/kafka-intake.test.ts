@@ -1,3 +1,4 @@
+import { CHUNK_INPUTS_MAX as CHUNK } from '@ksef-pipeline/engine/intake/input';
 import { expect, test } from 'vitest';
 import { numbered, useService } from './kafka/service-fixture.ts';
 import { committed, kcat, memberCount, produce, readTopic } from './kafka/topics.ts';
@@ -34,23 +35,23 @@ test('records carry their key, headers, origin and account; tombstones are skipp
 
 test('nothing is committed past a chunk that the ledger refuses, and the chunk is tried again', async () => {
   const { topic, settings, pipeline, logged, start } = await kafka.setUp();
-  await produce(kafka.broker, topic, numbered('a', 1500));
+  await produce(kafka.broker, topic, numbered('a', 3 * CHUNK));
   pipeline.beforeRecord = async ([first]) => {
-    if (first.source === `${topic}/0/500`) throw new Error('disk I/O error');
+    if (first.source === `${topic}/0/${CHUNK}`) throw new Error('disk I/O error');
   };
   const service = await start();
   await expect.poll(() => logged(/stay uncommitted/).length).toBeGreaterThan(2);
-  expect(pipeline.recorded).toHaveLength(1000);
-  await expect.poll(() => service.lag()).toEqual([{ topic, partition: 0, lag: 1000 }]);
+  expect(pipeline.recorded).toHaveLength(2 * CHUNK);
+  await expect.poll(() => service.lag()).toEqual([{ topic, partition: 0, lag: 2 * CHUNK }]);
   pipeline.beforeRecord = async () => {};
-  await expect.poll(() => committed(kafka.broker, settings.groupId, topic)).toBe(1500);
-  expect(pipeline.values().sort()).toEqual(numbered('a', 1500).sort());
+  await expect.poll(() => committed(kafka.broker, settings.groupId, topic)).toBe(3 * CHUNK);
+  expect(pipeline.values().sort()).toEqual(numbered('a', 3 * CHUNK).sort());
 });
 
 test('a ledger slower than the session costs no membership, bounds what is read, and delays no urgent topic', async () => {
   const { topic, settings, pipeline, logged, start } = await kafka.setUp();
   await kafka.broker.createTopics(['tills', 'clock']);
-  await produce(kafka.broker, topic, numbered('a', 5000));
+  await produce(kafka.broker, topic, numbered('a', 10 * CHUNK));
   const ledger = gate();
   let waiting = 0;
   pipeline.beforeRecord = async (inputs) => {
@@ -59,7 +60,7 @@ test('a ledger slower than the session costs no membership, bounds what is read,
     await ledger.opened;
   };
   await start({ topics: [...settings.topics, { name: 'tills', account: 'default', urgent: true }] });
-  await expect.poll(() => waiting).toBe(2000);
+  await expect.poll(() => waiting).toBe(4 * CHUNK);
   await produce(kafka.broker, 'tills', ['urgent']);
   await expect.poll(() => pipeline.recorded).toMatchObject([{ headers: { 'ksef-urgent': 'true' } }]);
 
@@ -70,14 +71,14 @@ test('a ledger slower than the session costs no membership, bounds what is read,
   await silent.run({ eachMessage: () => ledger.opened });
   await expect.poll(() => memberCount(kafka.broker, 'silent')).toBe(0);
   expect(await memberCount(kafka.broker, settings.groupId)).toBe(1);
-  expect(waiting).toBe(2000);
+  expect(waiting).toBe(4 * CHUNK);
 
   ledger.open();
   await Promise.all([
     silent.disconnect(),
-    expect.poll(() => committed(kafka.broker, settings.groupId, topic)).toBe(5000),
+    expect.poll(() => committed(kafka.broker, settings.groupId, topic)).toBe(10 * CHUNK),
   ]);
-  expect(pipeline.recorded).toHaveLength(5001);
+  expect(pipeline.recorded).toHaveLength(10 * CHUNK + 1);
   expect(logged(/^Reading from Kafka$/)).toHaveLength(2);
 });
 
@@ -105,7 +106,7 @@ test('members that join and leave hand partitions over without reading a record 
 
 test('a stop waits for the chunks under way and commits them', async () => {
   const { topic, settings, pipeline, start } = await kafka.setUp();
-  await produce(kafka.broker, topic, numbered('a', 5000));
+  await produce(kafka.broker, topic, numbered('a', 10 * CHUNK));
   const ledger = gate();
   let calls = 0;
   pipeline.beforeRecord = () => {
@@ -117,8 +118,8 @@ test('a stop waits for the chunks under way and commits them', async () => {
   const stopped = service.stop();
   ledger.open();
   await stopped;
-  expect(pipeline.recorded).toHaveLength(2000);
-  expect(await committed(kafka.broker, settings.groupId, topic)).toBe(2000);
+  expect(pipeline.recorded).toHaveLength(4 * CHUNK);
+  expect(await committed(kafka.broker, settings.groupId, topic)).toBe(4 * CHUNK);
   expect(await memberCount(kafka.broker, settings.groupId)).toBe(0);
 });
 
