@@ -21,9 +21,10 @@ export async function seal(
   const { core } = sender;
   const steps: Member[][] = [];
   let session: SessionRow | undefined;
-  for (let count = 0; count < invoicesMax; ) {
+  while (session?.invoice_count !== invoicesMax) {
     await core.rightOfWay.yield();
     if (sender.stopping.aborted) break;
+    const count = session?.invoice_count ?? 0;
     const wanted = Math.min(Math.ceil(invoicesMax / STEPS), invoicesMax - count);
     const step = await sender.write(async (tx) => {
       await holdLateCorrections(core, tx, batch, wanted);
@@ -31,7 +32,6 @@ export async function seal(
     });
     if (!step) break;
     session = step.session;
-    count = session.invoice_count;
     steps.push(step.members);
     if (step.members.length < wanted) break;
   }

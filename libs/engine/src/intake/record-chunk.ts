@@ -28,6 +28,12 @@ export interface Chunk {
   segments: InspectedChunk['segments'];
 }
 
+interface Stamps {
+  /** Lower ids were stored before this chunk. */
+  firstId: number;
+  nowMs: number;
+}
+
 interface Plan {
   admissions: Admission[];
   fresh: InvoiceRow[];
@@ -42,12 +48,12 @@ interface Plan {
 const BARRED: Change = { status: 'invalid', context: '', seller_nip: null, certificate_url: null };
 
 export async function recordChunk(core: Core, tx: Tx, chunk: Chunk): Promise<Admission[]> {
-  const firstId = await nextId(tx, 'invoices');
-  stamp(core, chunk.rows, firstId, tx.nowMs);
+  const stamps = { firstId: await nextId(tx, 'invoices'), nowMs: tx.nowMs };
+  stamp(core, chunk.rows, stamps);
   const digests = chunk.rows.map(inputDigest);
   const claims = await loadClaims(tx, chunk.rows, digests);
   const rules = { issuedNotBefore: core.settings.issuedNotBefore, quota: await core.quota?.open(tx, chunk.rows) };
-  const { admissions, fresh, repeated, replaced, amendments } = planChunk(chunk.rows, digests, claims, rules, tx.nowMs);
+  const { admissions, fresh, repeated, replaced, amendments } = planChunk(chunk.rows, digests, claims, rules, stamps);
   await rules.quota?.store();
 
   await conclude(core, tx, replaced);
@@ -72,8 +78,8 @@ export async function recordChunk(core: Core, tx: Tx, chunk: Chunk): Promise<Adm
   return admissions;
 }
 
-function stamp({ quota }: Core, rows: InvoiceRow[], firstId: number, nowMs: number): void {
-  for (const [index, row] of inIdOrder(rows).entries()) {
+function stamp({ quota }: Core, rows: InvoiceRow[], { firstId, nowMs }: Stamps): void {
+  for (const [index, row] of groupedBySeller(rows).entries()) {
     row.id = firstId + index;
     row.received_at_ms = nowMs;
     const bar = quota?.bar(row);
@@ -85,15 +91,20 @@ function stamp({ quota }: Core, rows: InvoiceRow[], firstId: number, nowMs: numb
  * A seller's rows get neighbouring ids, and so share the pages that its batch will rewrite. Rows that have a seller or a
  * context in common keep their order, and no row passes one whose seller is unknown or is not its context.
  */
-function inIdOrder(rows: InvoiceRow[]): InvoiceRow[] {
+function groupedBySeller(rows: InvoiceRow[]): InvoiceRow[] {
   let fixed = 0;
   const groups = groupBy(rows, (row) => (row.seller_nip === row.context ? `${fixed} ${row.context}` : ++fixed));
   return [...groups.values()].flat();
 }
 
-function planChunk(rows: InvoiceRow[], digests: string[], claims: Claims, rules: AdmissionRules, nowMs: number): Plan {
+function planChunk(
+  rows: InvoiceRow[],
+  digests: string[],
+  claims: Claims,
+  rules: AdmissionRules,
+  { firstId, nowMs }: Stamps,
+): Plan {
   const plan: Plan = { admissions: [], fresh: [], repeated: [], replaced: [], amendments: [] };
-  const firstId = Math.min(...rows.map((row) => row.id));
 
   function admit(row: InvoiceRow, digest: string): Admission {
     const bar = row.error_code === SELLER_NOT_ALLOWED && row.channel === 'http' && errorOf(row);

@@ -1,8 +1,7 @@
 import type { TarFile } from '@ksef-pipeline/archive/tar';
 import { certificateUrl } from '@ksef-pipeline/invoice/qr-links';
 import type { Package, UpoEntry } from '@ksef-pipeline/ksef/ksef';
-import { buildPackage, type PackageOptions } from '@ksef-pipeline/ksef/package';
-import { compress } from '../batch/compress.ts';
+import type { PackageOptions } from '@ksef-pipeline/ksef/package';
 import type { ChunkRequest, InspectedChunk } from './inspect-chunk.ts';
 
 export interface ReadUpo {
@@ -24,6 +23,11 @@ export interface Tasks {
 
 /** These need no worker: their heavy part runs in Node's own thread pool. */
 export const STREAMING_TASKS: Pick<Tasks, 'pack' | 'certificateUrl'> = {
-  pack: (files, options) => buildPackage(compress(files, options.compression), options),
+  async pack(files, options) {
+    // Worker threads and `validate` load this file too, and never pack.
+    const { buildPackage } = await import('@ksef-pipeline/ksef/package');
+    const { compress } = await import('../batch/compress.ts');
+    return buildPackage(compress(files, options.compression), options);
+  },
   certificateUrl,
 };
